@@ -1,0 +1,14 @@
+#include "cli/verbs.h"
+
+int main(int argc, char** argv) {
+  using namespace jitprof::cli;
+  const std::vector<Verb> verbs = {
+      // record_verb(),
+
+      // inject_verb(),
+
+      // report_verb(),
+      // export_verb(),
+  };
+  return run_command_line(verbs, argc, argv);
+}

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/verb.h"
+
+namespace jitprof::cli {
+
+Verb record_verb();
+Verb inject_verb();
+Verb report_verb();
+Verb export_verb();
+
+}  // namespace jitprof::cli

@@ -1,0 +1,1 @@
+inject = declare_dependency()

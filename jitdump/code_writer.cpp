@@ -1,0 +1,71 @@
+#include "jitdump/code_writer.h"
+
+#include "jitdump/java_names.h"
+
+namespace jitprof::jitdump {
+
+CodeWriter::CodeWriter(uint32_t pid, uint64_t time, uint64_t first_index) : pid_(pid), next_index_(first_index) {
+  write(dump_, DumpHeader{.pid = pid, .time = time});
+  write(side_, SideHeader{.pid = pid, .dump_time = time});
+}
+
+CodeWriter::TextSpan CodeWriter::text_since(size_t start) const {
+  return {static_cast<uint32_t>(start), static_cast<uint32_t>(text_.size() - start)};
+}
+
+uint32_t CodeWriter::add_method(const JvmMethod& method) {
+  const size_t name_start = text_.size();
+  append_frame_name(text_, method.class_name, method.name);
+  const TextSpan name = text_since(name_start);
+
+  const size_t source_start = text_.size();
+  append_source_path(text_, method.class_name, method.source_file);
+  const TextSpan source = text_since(source_start);
+
+  const size_t signature_start = text_.size();
+  append_utf8(text_, method.signature);
+  write(side_, Method{.name = text(name), .signature = text(text_since(signature_start)), .source = text(source)});
+  text_.truncate(signature_start);
+
+  methods_.push_back({.name = name, .source = source});
+  return methods_.size() - 1;
+}
+
+// A scope range is known by its end, a line row by its start.
+void CodeWriter::collect_rows(const CodeDescription& code) {
+  rows_.clear();
+  uint32_t start = 0;
+  for (const ScopeRange& range : code.ranges) {
+    const Scope& scope = code.scopes[range.scope];
+    const LineRow row{.address = code.address + start, .line = scope.line, .file = text(methods_[scope.method].source)};
+    start = range.end;
+    if (rows_.empty() ? row.line == 0 : rows_.back().line == row.line && rows_.back().file == row.file) continue;
+    rows_.push_back(row);
+  }
+  if (rows_.empty()) return;
+  // perf ends the line table at the last row, which would leave that row covering nothing.
+  rows_.push_back({.address = code.address + start, .line = 0, .file = rows_.back().file});
+  // perf's DWARF writer takes an empty name for the end of its list of files.
+  for (size_t i = 1; i < rows_.size(); ++i) {
+    if (rows_[i].file.empty()) rows_[i].file = rows_[i - 1].file;
+  }
+}
+
+void CodeWriter::add_code(const CodeDescription& code) {
+  if (!ok()) return;
+  CodeDetails details = code.details;
+  details.index = next_index_++;
+  write(side_, details, code.scopes, code.ranges);
+
+  collect_rows(code);
+  if (!rows_.empty()) write_debug_info(dump_, code.time, code.address, rows_.span());
+  write(dump_, CodeLoad{.time = code.time,
+                        .pid = pid_,
+                        .tid = code.tid,
+                        .address = code.address,
+                        .index = details.index,
+                        .name = details.method == kNone ? code.name : text(methods_[details.method].name),
+                        .code = code.code});
+}
+
+}  // namespace jitprof::jitdump

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace jitprof::jitdump {
+
+/// What the recorder knows and perf.data has no place for. It lies in F.jit/summary.json.
+struct Summary {
+  /// The first id of the recording's first event. A summary with another id was left by another recording.
+  uint64_t event_id = 0;
+  /// The command's CPU time, its children included.
+  uint64_t user_ns = 0;
+  uint64_t system_ns = 0;
+  /// The user did not ask to leave the kernel out, but sampling it was refused, so system time has no samples.
+  bool kernel_refused = false;
+  /// Sentences for every reader of the recording, such as a JVM that ran without the agent.
+  std::vector<std::string> notes;
+};
+
+std::string summary_path(const std::string& jit_folder);
+
+void write_summary(const std::string& jit_folder, const Summary& summary);
+
+/// Nullopt if the folder has none. Throws Error if it is damaged.
+std::optional<Summary> read_summary(const std::string& jit_folder);
+
+}  // namespace jitprof::jitdump

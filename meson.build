@@ -1,0 +1,36 @@
+project('jitprof', 'cpp',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2', 'werror=true'])
+
+cpp = meson.get_compiler('cpp')
+root = include_directories('.')
+# Designated initializers leave members at their defaults on purpose.
+add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: 'cpp')
+
+fmt = dependency('fmt')
+libdw = dependency('libdw')
+libelf = dependency('libelf')
+xxhash = dependency('libxxhash')
+zstd = dependency('libzstd')
+
+# Lowest row first: a folder uses only those before it.
+subdir('base')
+subdir('jitdump')
+subdir('perfdata')
+subdir('symbols')
+subdir('profile')
+subdir('inject')
+subdir('report')
+subdir('cli')
+
+jitprof = executable('jitprof', cli_sources,
+  cpp_args: '-DJITPROF_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: cli_dependencies,
+  install: true)
+product = [jitprof]
+
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,1 @@
+perfdata = declare_dependency()

@@ -1,0 +1,1 @@
+suites += {'base': [files('cursor_test.cpp', 'file_test.cpp'), []]}
