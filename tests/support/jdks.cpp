@@ -13,9 +13,10 @@ namespace jitprof::test {
 namespace {
 
 Jdk describe(const Scratch& scratch, std::string_view home) {
-  const std::string version =
-      scratch.output_of(fmt::format(R"(sed -nE 's/^JAVA_VERSION="(1\.)?([0-9]+).*/\2/p' {}/release)", quote(home)));
-  return {.home = std::string(home), .version = std::stoi(version)};
+  // Some builds of the JDK have no "release" file.
+  const std::string major = scratch.output_of(
+      fmt::format("sed -n 's/^#define JVM_CLASSFILE_MAJOR_VERSION//p' {}/include/classfile_constants.h", quote(home)));
+  return {.home = std::string(home), .version = std::stoi(major) - 44};
 }
 
 }  // namespace
