@@ -5,6 +5,7 @@ project('jitprof', 'cpp',
   default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2', 'werror=true'])
 
 cpp = meson.get_compiler('cpp')
+fs = import('fs')
 root = include_directories('.')
 # Designated initializers leave members at their defaults on purpose.
 add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: 'cpp')
@@ -19,17 +20,30 @@ zstd = dependency('libzstd')
 subdir('base')
 subdir('jitdump')
 subdir('perfdata')
+subdir('channel')
+subdir('hotspot')
 subdir('symbols')
 subdir('profile')
 subdir('inject')
 subdir('report')
+subdir('agent')
 subdir('cli')
 
 jitprof = executable('jitprof', cli_sources,
   cpp_args: '-DJITPROF_VERSION="@0@"'.format(meson.project_version()),
   dependencies: cli_dependencies,
   install: true)
-product = [jitprof]
+
+# record looks for these two beside itself and in ../lib/jitprof, so an installed tree can be moved.
+agent = shared_library('profjvmti', agent_sources,
+  cpp_args: guest_arguments, override_options: guest_options, gnu_symbol_visibility: 'hidden',
+  link_args: agent_link_arguments, link_depends: agent_exports,
+  install: true, install_dir: 'lib/jitprof')
+launcher_hook = shared_module('proflaunch', launcher_hook_sources,
+  cpp_args: guest_arguments, override_options: guest_options, gnu_symbol_visibility: 'hidden',
+  link_args: ['-nostdlib', '-Wl,-z,lazy'],
+  install: true, install_dir: 'lib/jitprof')
+product = [jitprof, agent, launcher_hook]
 
 if get_option('tests')
   subdir('tests')

@@ -1,0 +1,138 @@
+#include "agent/code_output.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "base/clock.h"
+
+namespace jitprof::agent {
+namespace {
+
+/// Well within the 100 ms after which a record must be readable.
+constexpr int kBatchDelayMs = 25;
+/// A batch this large goes out at once, while it is still in the CPU's cache.
+constexpr size_t kBatchSize = 256 << 10;
+/// About ten seconds of javac's start-up.
+constexpr size_t kMaxPending = 64 << 20;
+constexpr uint64_t kFinishLimit = kNsPerSecond;
+constexpr uint64_t kFinishPollInterval = 50'000;
+
+}  // namespace
+
+CodeOutput::CodeOutput(RecorderLink& link) : link_(link), writer_(getpid(), now_ns()), complete_until_(now_ns()) {}
+
+int CodeOutput::start(DumpFiles files) {
+  files_ = std::move(files);
+  files_are_own_ = static_cast<bool>(files_.dump);
+  wakeup_ = Descriptor(eventfd(1, EFD_CLOEXEC | EFD_NONBLOCK));
+  if (!wakeup_) return errno;
+
+  // The thread inherits this mask: it takes none of the JVM's signals, and SIGXFSZ cannot kill the process.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const auto body = [](void* self) -> void* {
+    pthread_setname_np(pthread_self(), "jitprof agent");
+    static_cast<CodeOutput*>(self)->run();
+    return nullptr;
+  };
+  pthread_t thread{};
+  const int error = pthread_create(&thread, nullptr, body, this);
+  if (error == 0) pthread_detach(thread);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return error;
+}
+
+void CodeOutput::wake() { eventfd_write(wakeup_.get(), 1); }
+
+void CodeOutput::after_append(size_t pending_before) {
+  if (!writer_.ok()) return stop("out of memory");
+  if (pending() > kMaxPending) return stop("the disk is 64 MB behind");
+  if (pending_before == 0 || (pending_before < kBatchSize && pending() >= kBatchSize)) wake();
+}
+
+void CodeOutput::stop(const char* cause) {
+  const char* none = nullptr;
+  stop_cause_.compare_exchange_strong(none, cause);
+  stopped_ = true;
+  wake();
+}
+
+void CodeOutput::finish() {
+  exiting_ = true;
+  append([](jitdump::CodeWriter& writer) { jitdump::write_close(writer.dump(), now_ns()); });
+  wake();
+  const timespec interval = to_timespec(kFinishPollInterval);
+  for (const uint64_t limit = now_ns() + kFinishLimit; !finished_ && now_ns() < limit;) nanosleep(&interval, nullptr);
+}
+
+// Sleeps until there is something to write, then a little longer for more.
+void CodeOutput::wait_for_work() {
+  for (int timeout = -1;; timeout = kBatchDelayMs) {
+    std::array<pollfd, 2> waited{{{.fd = wakeup_.get(), .events = POLLIN},
+                                  {.fd = link_.connected() ? link_.socket().get() : -1, .events = POLLIN}}};
+    poll(waited.data(), waited.size(), timeout);
+    eventfd_t ignored = 0;
+    if (waited[0].revents != 0) eventfd_read(wakeup_.get(), &ignored);
+    if (waited[1].revents != 0) link_.receive(files_.dump, files_.side);
+    if (timeout != -1 || waited[1].revents != 0 || !marked_ || exiting_) return;
+  }
+}
+
+void CodeOutput::flush() {
+  uint64_t taken_at = 0;
+  {
+    const Locked locked(mutex_);
+    if (!writer_.ok()) return;
+    taken_at = now_ns();
+    std::swap(dump_batch_, writer_.dump());
+    std::swap(side_batch_, writer_.side());
+  }
+  int error = write_fully(files_.side.get(), side_batch_.view());
+  if (error == 0) error = write_fully(files_.dump.get(), dump_batch_.view());
+  dump_batch_.clear();
+  side_batch_.clear();
+  if (error != 0) return stop(std::strerror(error));
+  complete_until_ = taken_at;
+}
+
+void CodeOutput::close_files() {
+  Encoder stopped_at;
+  stopped_at.u64(complete_until_);
+  if (files_.side && lseek(files_.side.get(), 0, SEEK_CUR) >= jitdump::kSideHeaderSize) {
+    write_fully(files_.side.get(), stopped_at.view(), jitdump::kStoppedAtOffset);
+  }
+  files_ = {};
+  dump_batch_ = Encoder();
+  side_batch_ = Encoder();
+  const Locked locked(mutex_);
+  writer_.dump() = Encoder();
+  writer_.side() = Encoder();
+}
+
+void CodeOutput::run() {
+  while (!stopped()) {
+    wait_for_work();
+    const bool last = exiting_;
+    if (files_.dump && !marked_) {
+      marked_ = true;
+      if (!map_marker(files_.dump)) stop("its folder is mounted noexec, so perf's marker cannot be mapped");
+    }
+    if (files_.dump && !stopped()) {
+      flush();
+      finished_ = last;
+    }
+    if (!files_are_own_ && !link_.connected()) stop(nullptr);
+  }
+  close_files();
+  if (const char* cause = stop_cause_) link_.complain("cannot write jit-%d.dump: %s", getpid(), cause);
+  finished_ = true;
+  // The farewell's answer still needs a reader.
+  while (link_.connected()) wait_for_work();
+}
+
+}  // namespace jitprof::agent

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+
+#include "agent/dump_folder.h"
+#include "agent/mutex.h"
+#include "agent/recorder_link.h"
+#include "jitdump/code_writer.h"
+
+namespace jitprof::agent {
+
+/// Takes records from the JVM's threads and writes them on a thread of its own, so that no disk can stall the JVM.
+class CodeOutput {
+ public:
+  explicit CodeOutput(RecorderLink& link);
+
+  /// With no files, it waits for the recorder's, and stops when the recorder leaves. Returns 0 or the errno value.
+  int start(DumpFiles files);
+
+  /// Calls `add(CodeWriter&)`, which must not call into the JVM.
+  template <typename Add>
+  void append(Add add) {
+    const Locked locked(mutex_);
+    if (stopped()) return;
+    const size_t before = pending();
+    add(writer_);
+    after_append(before);
+  }
+
+  /// Gives up for good. Later code would be misnamed from an account with holes, so readers are told the time.
+  void stop(const char* cause);
+  bool stopped() const { return stopped_.load(std::memory_order_relaxed); }
+
+  /// Writes what is left, waiting up to a second for the disk.
+  void finish();
+
+ private:
+  size_t pending() { return writer_.dump().size() + writer_.side().size(); }
+  void after_append(size_t pending_before);
+  void wake();
+  void run();
+  void wait_for_work();
+  void flush();
+  void close_files();
+
+  RecorderLink& link_;
+  Descriptor wakeup_;
+  std::atomic<bool> stopped_ = false;
+  std::atomic<const char*> stop_cause_ = nullptr;
+  std::atomic<bool> exiting_ = false;
+  std::atomic<bool> finished_ = false;
+
+  pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
+  jitdump::CodeWriter writer_;
+
+  // The writing thread's own.
+  DumpFiles files_;
+  bool files_are_own_ = false;
+  bool marked_ = false;
+  Encoder dump_batch_;
+  Encoder side_batch_;
+  uint64_t complete_until_;
+};
+
+}  // namespace jitprof::agent

@@ -1,0 +1,25 @@
+jdk = get_option('jdk')
+if jdk == ''
+  javac = run_command('realpath', find_program('javac').full_path(), check: true).stdout().strip()
+  jdk = fs.parent(fs.parent(javac))
+endif
+
+# Both libraries run inside other people's processes: no C++ runtime, no sanitizer's, and nothing exported by chance.
+guest_arguments = ['-fno-exceptions', '-fno-rtti', '-fno-threadsafe-statics', '-ffunction-sections',
+  '-isystem' + jdk / 'include', '-isystem' + jdk / 'include/linux']
+guest_options = ['b_sanitize=none', 'b_coverage=false']
+
+agent_exports = files('exports.map')
+agent_sources = [jitdump_writer_sources, channel_sources, hotspot_table_sources, files(
+  'agent.cpp',
+  'code_describer.cpp',
+  'code_output.cpp',
+  'dump_folder.cpp',
+  'recorder_link.cpp',
+  'thread_names.cpp',
+  'vm_access.cpp',
+)]
+agent_link_arguments = ['-nodefaultlibs', '-lc', '-lgcc', '-Wl,--gc-sections', '-Wl,-z,nodelete',
+  '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map']
+
+launcher_hook_sources = files('launcher_hook.cpp')

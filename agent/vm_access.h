@@ -1,0 +1,57 @@
+#pragma once
+
+#include <jvmti.h>
+
+#include "hotspot/code_heaps.h"
+#include "jitdump/side_format.h"
+
+namespace jitprof::agent {
+
+/// Frees what JVMTI allocated.
+template <typename T>
+class JvmtiOwned {
+ public:
+  explicit JvmtiOwned(jvmtiEnv* jvmti, T* value = nullptr) : jvmti_(jvmti), value_(value) {}
+  JvmtiOwned(const JvmtiOwned&) = delete;
+  JvmtiOwned& operator=(const JvmtiOwned&) = delete;
+  ~JvmtiOwned() {
+    if (value_ != nullptr) jvmti_->Deallocate(reinterpret_cast<unsigned char*>(value_));
+  }
+
+  T** out() { return &value_; }
+  T* get() const { return value_; }
+  std::string_view text() const { return value_ != nullptr ? value_ : ""; }
+
+ private:
+  jvmtiEnv* jvmti_;
+  T* value_;
+};
+
+/// The few facts that JVMTI does not give, read from HotSpot's own tables. Another VM gives none of them.
+class VmAccess : private hotspot::Memory {
+ public:
+  explicit VmAccess(JavaVM* vm);
+
+  /// One of the symbols that the VM's library exports, or null.
+  void* symbol(const char* name) const;
+
+  /// Only during the code's load event, which keeps it alive.
+  void add_tier(uint64_t code_address, jitdump::CodeDetails& details);
+
+  /// The id of a thread that cannot end meanwhile, or 0.
+  uint32_t thread_id(JNIEnv* jni, jthread thread);
+
+ private:
+  bool read(uint64_t address, void* out, size_t size) override;
+
+  void* library_ = nullptr;
+  hotspot::VmLayout layout_;
+  hotspot::CodeHeaps heaps_;
+};
+
+uint32_t current_thread_id();
+
+/// False for releases that can crash while they deliver a compiled method's load event.
+bool has_safe_load_events(std::string_view vm_version);
+
+}  // namespace jitprof::agent

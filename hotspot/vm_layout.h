@@ -1,0 +1,43 @@
+#pragma once
+
+// Needs no C++ runtime, so the agent compiles it in.
+
+#include "hotspot/memory.h"
+
+namespace jitprof::hotspot {
+
+/// Where this JVM keeps what we read, from its own gHotSpotVMStructs and gHotSpotVMTypes.
+/// Fields that only some releases have are absent in the others.
+struct VmLayout {
+  // Static fields.
+  Field major_version, code_heap, code_heaps, interpreter_code, call_stub_return, perf_data;
+
+  Field list_length, list_items;
+  Field heap_memory, heap_segment_map, heap_log2_segment_size, space_start, space_end, block_used;
+
+  Field blob_name, blob_size, blob_frame_size, blob_frame_complete;
+  Field blob_code_begin, blob_code_offset, blob_code_end, blob_data_offset;
+  Field nmethod_compile_id, nmethod_tier, nmethod_entry_bci, nmethod_osr_entry, nmethod_original_pc_offset;
+  Field nmethod_verified_entry, nmethod_verified_entry_offset, nmethod_stub_offset;
+  Field nmethod_deopt_handler, nmethod_deopt_handler_offset, nmethod_handle_deopt_handler;
+  Field nmethod_handle_deopt_handler_offset;
+
+  Field queue_buffer, queue_end, codelet_size, codelet_description, codelet_bytecode;
+
+  Field method_const, const_method_pool, const_method_size, const_method_flags, const_method_code_size;
+  Field const_method_name_index, const_method_signature_index;
+  Field pool_holder, pool_cache, pool_length, pool_source_index, class_source_index, class_name;
+  Field symbol_length, symbol_body;
+
+  Field thread_os_thread, os_thread_id;
+
+  uint32_t block_header_size = 0, codelet_header_size = 0, const_method_header_size = 0, pool_header_size = 0;
+};
+
+/// Gives the address of one of libjvm's exported symbols, or 0.
+using SymbolLookup = uint64_t (*)(void* context, const char* name);
+
+/// Every field is absent if the library has no such tables.
+VmLayout read_vm_layout(Memory& memory, SymbolLookup lookup, void* context);
+
+}  // namespace jitprof::hotspot
