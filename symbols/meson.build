@@ -1,1 +1,6 @@
-symbols = declare_dependency()
+symbols_dependencies = [base, jitdump, perfdata, libdw, libelf]
+symbols = declare_dependency(
+  dependencies: symbols_dependencies,
+  link_with: static_library('symbols',
+    'dump_finder.cpp', 'elf_file.cpp', 'jit_dump.cpp', 'process_table.cpp', 'timeline.cpp',
+    dependencies: symbols_dependencies))

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "perfdata/records.h"
+
+namespace jitprof::symbols {
+
+enum class AddressSpace : uint8_t { kUser, kKernel, kGuest };
+
+/// An address inside the instruction that ran or that made a call, never a return address.
+struct CodeAddress {
+  uint64_t value = 0;
+  AddressSpace space = AddressSpace::kUser;
+};
+
+constexpr AddressSpace space_of_cpu_mode(uint16_t misc) {
+  switch (misc & PERF_RECORD_MISC_CPUMODE_MASK) {
+    case PERF_RECORD_MISC_USER:
+    case PERF_RECORD_MISC_CPUMODE_UNKNOWN:
+      return AddressSpace::kUser;
+    case PERF_RECORD_MISC_KERNEL:
+      return AddressSpace::kKernel;
+    default:
+      return AddressSpace::kGuest;
+  }
+}
+
+constexpr AddressSpace space_of_context(uint64_t marker) {
+  if (marker == PERF_CONTEXT_USER) return AddressSpace::kUser;
+  return marker == PERF_CONTEXT_KERNEL ? AddressSpace::kKernel : AddressSpace::kGuest;
+}
+
+/// Calls `visit(CodeAddress)` for each frame of the sample, leaf first, and at least once.
+/// This is the one place where return addresses get their minus one.
+template <typename Visitor>
+void for_each_address(const perfdata::Sample& sample, Visitor visit) {
+  const CodeAddress leaf{sample.ip, space_of_cpu_mode(sample.misc)};
+  AddressSpace space = leaf.space;
+  bool opens_context = true;
+  bool has_leaf = false;
+  for (const uint64_t entry : sample.callchain) {
+    if (perfdata::is_context_marker(entry)) {
+      space = space_of_context(entry);
+      opens_context = true;
+      continue;
+    }
+    // A zero return address is how a thread's outermost frame says that it has no caller.
+    if (entry == 0 && !opens_context) continue;
+    // A precise event's ip is truer than the chain's first entry, and a chain can leave out the leaf's context.
+    const bool stands_for_leaf = !has_leaf && sample.ip != 0 && space == leaf.space;
+    if (!has_leaf && sample.ip != 0) visit(leaf);
+    if (!stands_for_leaf) visit(CodeAddress{opens_context ? entry : entry - 1, space});
+    opens_context = false;
+    has_leaf = true;
+  }
+  if (!has_leaf) visit(leaf);
+}
+
+}  // namespace jitprof::symbols

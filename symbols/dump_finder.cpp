@@ -1,0 +1,83 @@
+#include "symbols/dump_finder.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+
+namespace jitprof::symbols {
+namespace {
+
+/// A writer may map its marker before it stamps the header, and reports its first code later still.
+constexpr uint64_t kHeaderDelayNs = kNsPerSecond;
+constexpr uint64_t kFirstLoadDelayNs = 10 * kNsPerSecond;
+
+/// Whether the dump was begun by this process, and not by one with the same pid in another recording.
+bool fits_in_time(const JitDump& dump, const DumpReference& reference) {
+  // Only our headers are sure to be on the records' clock: V8 stamps its header with the time of day.
+  const bool is_ours = dump.side() != nullptr;
+  if (!is_ours && dump.code().empty()) return true;
+  const uint64_t begun_at = is_ours ? dump.dump().header.time : dump.code().front().load->time;
+  if (begun_at < reference.process_started_at) return false;
+  return reference.mapped_at == 0 || begun_at <= reference.mapped_at + (is_ours ? kHeaderDelayNs : kFirstLoadDelayNs);
+}
+
+}  // namespace
+
+std::vector<std::string> places_for(const std::string& jit_folder, const std::string& stored_path) {
+  const std::string_view name = base_name(stored_path);
+  const std::string_view folder = base_name(std::string_view(stored_path).substr(0, stored_path.rfind('/')));
+  std::vector<std::string> places = {fmt::format("{}/{}/{}", jit_folder, folder, name)};
+  if (folder != jitdump::kFramesFolder) places.push_back(fmt::format("{}/{}", jit_folder, name));
+  places.push_back(stored_path);
+  return places;
+}
+
+const JitDump& DumpFinder::open(const std::string& path) { return open_.try_emplace(path, path).first->second; }
+
+void DumpFinder::check_clock(const JitDump& dump) const {
+  if ((dump.dump().header.flags & jitdump::kArchTimestamps) != 0) {
+    throw Error(fmt::format("{} is on another clock than {}: it is stamped with the CPU's counter", dump.path(),
+                            recording_.path()),
+                "Record again without JITDUMP_USE_ARCH_TIMESTAMP, and with -k 1.");
+  }
+  for (const perfdata::Event& event : recording_.events()) {
+    if (event.attr.use_clockid && event.attr.clockid == CLOCK_MONOTONIC) continue;
+    throw Error(fmt::format("{} is on another clock than its JIT dump {}: it uses {}, not CLOCK_MONOTONIC",
+                            recording_.path(), dump.path(),
+                            event.attr.use_clockid ? fmt::format("clock {}", event.attr.clockid) : "perf's own clock"),
+                "Record again with -k 1, or with jitprof record, where that is the default.");
+  }
+}
+
+const JitDump* DumpFinder::find(DumpReference& reference) {
+  if (reference.searched) return reference.dump;
+  for (const std::string& path : places_for(jit_folder_of(recording_.path()), reference.stored_path)) {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0) continue;
+    const bool is_mapped_file = status.st_ino == reference.inode;
+    if (reference.dump != nullptr && !is_mapped_file) continue;
+    const JitDump& dump = open(path);
+    check_clock(dump);
+    if (!fits_in_time(dump, reference)) continue;
+    reference.dump = &dump;
+    if (is_mapped_file) break;
+  }
+  reference.searched = true;
+  if (reference.dump != nullptr && std::ranges::count(used_, reference.dump) == 0) used_.push_back(reference.dump);
+  return reference.dump;
+}
+
+const JitDump& DumpFinder::require(DumpReference& reference) {
+  if (const JitDump* dump = find(reference)) return *dump;
+  const bool is_replaced = access(reference.stored_path.c_str(), F_OK) == 0;
+  throw Error(fmt::format("JIT code was sampled, but its dump is missing: {} {}", reference.stored_path,
+                          is_replaced ? "now belongs to another recording" : "cannot be found"),
+              fmt::format("Keep a recording and its folder together: put the dump and its .side file in {}/, "
+                          "or record again.",
+                          printable(jit_folder_of(recording_.path()))));
+}
+
+}  // namespace jitprof::symbols

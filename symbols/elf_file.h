@@ -1,0 +1,48 @@
+#pragma once
+
+#include <libelf.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace jitprof::symbols {
+
+/// An ELF file, open for reading with libelf. It holds no descriptor, so thousands can be open at once.
+class ElfFile {
+ public:
+  /// Nullopt if the path is missing, unreadable, no regular file or not ELF.
+  static std::optional<ElfFile> open(const std::string& path);
+  /// This process's vDSO, which is also that of every other 64-bit process under the running kernel.
+  static std::optional<ElfFile> open_vdso();
+
+  Elf* get() const { return elf_.get(); }
+  /// Empty if the file has none.
+  Bytes build_id() const;
+  /// The address that symbols and DWARF use for the byte at `file_offset`; nullopt if no segment loads it.
+  std::optional<uint64_t> address_of(uint64_t file_offset) const;
+  /// The first section of that name, or null.
+  Elf_Scn* section(std::string_view name) const;
+
+ private:
+  struct Closer {
+    void operator()(Elf* elf) const { elf_end(elf); }
+  };
+  struct Segment {
+    uint64_t offset;
+    uint64_t size;
+    uint64_t address;
+  };
+
+  ElfFile() = default;
+  bool adopt(Elf* elf);
+
+  std::vector<char> copy_;
+  std::unique_ptr<Elf, Closer> elf_;
+  std::vector<Segment> segments_;
+};
+
+}  // namespace jitprof::symbols

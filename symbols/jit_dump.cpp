@@ -1,0 +1,118 @@
+#include "symbols/jit_dump.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace jitprof::symbols {
+namespace {
+
+uint64_t index_of(const JitCode* code) { return code->load->index; }
+
+JitCode* with_index(const std::vector<JitCode*>& by_index, uint64_t index) {
+  const auto found = std::ranges::lower_bound(by_index, index, {}, index_of);
+  return found != by_index.end() && index_of(*found) == index ? *found : nullptr;
+}
+
+void note_ending(std::vector<std::string>& notes, const std::string& path, jitdump::Ending ending) {
+  if (ending == jitdump::Ending::kWhole) return;
+  notes.push_back(fmt::format("{} is {}; the records before that point are used.", path,
+                              ending == jitdump::Ending::kCut ? "cut short" : "damaged"));
+}
+
+}  // namespace
+
+JitDump::JitDump(std::string path)
+    : path_(std::move(path)), dump_file_(path_), dump_(jitdump::parse_dump(dump_file_.bytes(), path_)) {
+  // Second, because a live agent writes the side file first: every load that was read has its details.
+  open_side_file();
+  index_code();
+  timeline_ = side_ ? Timeline(placements(), side_->unloads) : Timeline(placements());
+}
+
+void JitDump::open_side_file() {
+  const std::string path = jitdump::side_path_of(path_);
+  if (access(path.c_str(), F_OK) != 0) return;
+  side_file_ = MappedFile(path);
+  side_ = jitdump::parse_side_file(side_file_.bytes(), path);
+  side_is_foreign_ = side_->header.dump_time != dump_.header.time;
+  if (side_is_foreign_) side_.reset();
+}
+
+void JitDump::index_code() {
+  code_.reserve(dump_.loads.size());
+  for (const jitdump::LoadedCode& load : dump_.loads) by_index_.push_back(&code_.emplace_back(JitCode{this, &load}));
+  if (!std::ranges::is_sorted(by_index_, {}, index_of)) std::ranges::stable_sort(by_index_, {}, index_of);
+  scopes_.resize(code_.size());
+  if (!side_) return;
+  for (const jitdump::DescribedCode& details : side_->code) {
+    if (JitCode* code = with_index(by_index_, details.index)) code->details = &details;
+  }
+}
+
+std::vector<Placement> JitDump::placements() const {
+  std::vector<Placement> placements;
+  placements.reserve(code_.size() + dump_.moves.size());
+  for (const JitCode& code : code_) {
+    placements.push_back({.address = code.load->address,
+                          .size = code.load->code.size(),
+                          .reported_at = code.load->time,
+                          .code = static_cast<uint32_t>(placements.size()),
+                          .is_stub = code.details != nullptr && code.details->kind == jitdump::CodeKind::kStub});
+  }
+  std::vector<size_t> latest_stay(code_.size());
+  std::iota(latest_stay.begin(), latest_stay.end(), 0);
+  for (const jitdump::CodeMove& move : dump_.moves) {
+    const JitCode* code = code_with_index(move.index);
+    if (code == nullptr) continue;
+    Placement& left = placements[std::exchange(latest_stay[code - code_.data()], placements.size())];
+    Placement entered = left;
+    left.ends_at = entered.reported_at = move.time;
+    entered.address = move.new_address;
+    placements.push_back(entered);
+  }
+  return placements;
+}
+
+const JitCode* JitDump::code_with_index(uint64_t index) const { return with_index(by_index_, index); }
+
+uint64_t JitDump::stopped_at() const {
+  return side_ && side_->header.stopped_at != 0 ? side_->header.stopped_at : kForever;
+}
+
+JitHit JitDump::find(uint64_t address, uint64_t time) const {
+  if (time >= stopped_at()) return {};
+  const auto [placement, holds_until] = timeline_.find(address, time);
+  return {.code = placement == nullptr ? nullptr : &code_[placement->code],
+          .start = placement == nullptr ? 0 : placement->address,
+          .holds_until = std::min(holds_until, stopped_at())};
+}
+
+const jitdump::ScopeTable* JitDump::scopes_of(const JitCode& code) const {
+  if (code.details == nullptr || code.details->encoded_ranges.empty()) return nullptr;
+  auto& table = scopes_[&code - code_.data()];
+  if (table == nullptr) {
+    table = std::make_unique<std::optional<jitdump::ScopeTable>>(side_->scopes_of(*code.details));
+    if (!*table) ++damaged_scope_tables_;
+  }
+  return *table ? &**table : nullptr;
+}
+
+std::vector<std::string> JitDump::notes() const {
+  std::vector<std::string> notes;
+  const std::string side_path = jitdump::side_path_of(path_);
+  note_ending(notes, path_, dump_.ending);
+  if (side_) note_ending(notes, side_path, side_->ending);
+  if (side_is_foreign_) {
+    notes.push_back(
+        fmt::format("{} does not belong to its dump, so inlined methods, tiers and unloads are unknown.", side_path));
+  }
+  if (damaged_scope_tables_ > 0) {
+    notes.push_back(fmt::format("{} is damaged: {} compiled methods are shown without their inlined methods and lines.",
+                                side_path, damaged_scope_tables_));
+  }
+  return notes;
+}
+
+}  // namespace jitprof::symbols

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "jitdump/dump_reader.h"
+#include "jitdump/side_reader.h"
+#include "symbols/timeline.h"
+
+namespace jitprof::symbols {
+
+class JitDump;
+
+/// A piece of JIT code: one load of one dump. Its address in memory identifies it for as long as the dump is open.
+struct JitCode {
+  const JitDump* dump = nullptr;
+  const jitdump::LoadedCode* load = nullptr;
+  const jitdump::DescribedCode* details = nullptr;  ///< null without a side file
+};
+
+struct JitHit {
+  const JitCode* code = nullptr;  ///< null if no code lay there
+  uint64_t start = 0;             ///< where the code lay then, which is not the load's address after a move
+  /// The answer is the same from the time that was asked for up to, not including, this one.
+  uint64_t holds_until = kForever;
+};
+
+/// A dump and its side file, open and indexed by address and time.
+class JitDump {
+ public:
+  /// Throws Error if the dump is unreadable or foreign. A side file that belongs to another dump is left out.
+  explicit JitDump(std::string path);
+  JitDump(const JitDump&) = delete;
+  JitDump& operator=(const JitDump&) = delete;
+
+  const std::string& path() const { return path_; }
+  const jitdump::Dump& dump() const { return dump_; }
+  /// Null if there is none. Scopes and details refer to its `methods`.
+  const jitdump::SideFile* side() const { return side_ ? &*side_ : nullptr; }
+  /// In file order.
+  const std::vector<JitCode>& code() const { return code_; }
+  /// Null if no load has that index.
+  const JitCode* code_with_index(uint64_t index) const;
+
+  /// Nothing is found from this time on, because the agent gave up. kForever if it did not.
+  uint64_t stopped_at() const;
+  JitHit find(uint64_t address, uint64_t time) const;
+
+  /// The code's inline scopes, decoded once. Null if it has none, or if they are damaged.
+  const jitdump::ScopeTable* scopes_of(const JitCode& code) const;
+
+  /// Sentences about what is cut, damaged or missing in the two files.
+  std::vector<std::string> notes() const;
+
+ private:
+  void open_side_file();
+  void index_code();
+  std::vector<Placement> placements() const;
+
+  std::string path_;
+  MappedFile dump_file_;
+  MappedFile side_file_;
+  jitdump::Dump dump_;
+  std::optional<jitdump::SideFile> side_;
+  bool side_is_foreign_ = false;
+  std::vector<JitCode> code_;
+  std::vector<JitCode*> by_index_;
+  Timeline timeline_;
+  /// Parallel to code_; null until asked for.
+  mutable std::vector<std::unique_ptr<std::optional<jitdump::ScopeTable>>> scopes_;
+  mutable size_t damaged_scope_tables_ = 0;
+};
+
+}  // namespace jitprof::symbols
