@@ -35,13 +35,16 @@ class Writer {
   uint64_t offset() const { return data_offset_ + data_size_ + waiting_.size(); }
 
  private:
-  void write_header(Bytes feature_map);
+  Encoder append_features();
+  void write_header(uint64_t data_size, Bytes feature_map);
+  void write_waiting(size_t record_bytes, Bytes feature_map);
 
   const Descriptor& file_;
   std::string path_;
   Metadata metadata_;
   std::unique_ptr<Compressor> compressor_;
-  Encoder waiting_;
+  Encoder uncompressed_;
+  Encoder waiting_;  ///< as it will lie in the file
   uint64_t attr_size_ = 0;
   uint64_t attrs_offset_ = 0;
   uint64_t data_offset_ = 0;

@@ -2,9 +2,10 @@
 test_options = ['optimization=0']
 
 test_support = declare_dependency(
-  dependencies: base,
+  dependencies: perfdata,
   compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
   link_with: static_library('test_support', 'support/main.cpp', 'support/jdks.cpp', 'support/shell.cpp',
+    'support/recording_builder.cpp',
     cpp_args: ['-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
                '-DBUILD_ROOT="@0@"'.format(meson.project_build_root())],
     dependencies: base, override_options: test_options, build_by_default: false))
