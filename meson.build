@@ -7,6 +7,7 @@ project('jitprof', 'cpp',
 cpp = meson.get_compiler('cpp')
 fs = import('fs')
 root = include_directories('.')
+version_argument = '-DJITPROF_VERSION="@0@"'.format(meson.project_version())
 # Designated initializers leave members at their defaults on purpose.
 add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: 'cpp')
 
@@ -27,10 +28,11 @@ subdir('profile')
 subdir('inject')
 subdir('report')
 subdir('agent')
+subdir('recorder')
 subdir('cli')
 
 jitprof = executable('jitprof', cli_sources,
-  cpp_args: '-DJITPROF_VERSION="@0@"'.format(meson.project_version()),
+  cpp_args: version_argument,
   dependencies: cli_dependencies,
   install: true)
 

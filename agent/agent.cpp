@@ -181,8 +181,9 @@ void start(JavaVM* vm, const char* option_text) {
 
   DumpFiles files;
   if ((has_folder || !link.connected()) && !create_dump_files(options.folder, files)) {
-    return link.complain("cannot create a dump in %s: %s; choose another folder with dir=FOLDER", options.folder.data(),
-                         std::strerror(errno));
+    return link.complain(
+        "cannot create a dump in %s: %s; name a writable folder that is not mounted noexec with dir=FOLDER",
+        options.folder.data(), std::strerror(errno));
   }
   Agent* made = make_lasting<Agent>(vm, jvmti, link);
   jint interface_version = 0;

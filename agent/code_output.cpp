@@ -79,7 +79,7 @@ void CodeOutput::wait_for_work() {
     eventfd_t ignored = 0;
     if (waited[0].revents != 0) eventfd_read(wakeup_.get(), &ignored);
     if (waited[1].revents != 0) link_.receive(files_.dump, files_.side);
-    if (timeout != -1 || waited[1].revents != 0 || !marked_ || exiting_) return;
+    if (timeout != -1 || waited[1].revents != 0 || exiting_) return;
   }
 }
 
@@ -118,10 +118,6 @@ void CodeOutput::run() {
   while (!stopped()) {
     wait_for_work();
     const bool last = exiting_;
-    if (files_.dump && !marked_) {
-      marked_ = true;
-      if (!map_marker(files_.dump)) stop("its folder is mounted noexec, so perf's marker cannot be mapped");
-    }
     if (files_.dump && !stopped()) {
       flush();
       finished_ = last;

@@ -56,7 +56,6 @@ class CodeOutput {
   // The writing thread's own.
   DumpFiles files_;
   bool files_are_own_ = false;
-  bool marked_ = false;
   Encoder dump_batch_;
   Encoder side_batch_;
   uint64_t complete_until_;

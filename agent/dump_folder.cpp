@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -48,22 +47,20 @@ Descriptor create(Path path, const char* extension) {
   return Descriptor(open(path.data(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
 }
 
-bool create_pair(const Path& folder, DumpFiles& files) {
-  return (files.dump = create(folder, "dump")) && (files.side = create(folder, "side"));
+// A recording learns of the dump from this executable mapping. It stays, for a recorder that comes later.
+bool map_marker(const Descriptor& dump) {
+  return mmap(nullptr, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump.get(), 0) != MAP_FAILED;
 }
 
-bool allows_marker(const Path& folder) {
-  struct statvfs system{};
-  if (statvfs(folder.data(), &system) != 0) return false;
-  errno = EPERM;
-  return (system.f_flag & ST_NOEXEC) == 0;
+bool create_pair(const Path& folder, DumpFiles& files) {
+  return (files.dump = create(folder, "dump")) && (files.side = create(folder, "side")) && map_marker(files.dump);
 }
 
 bool create_under(const char* base, const char* subfolder, Path& folder, DumpFiles& files) {
   folder[0] = '\0';
   if (!append(folder, base) || !append(folder, subfolder)) return false;
   make_folders(folder);
-  return allows_marker(folder) && enter_private_folder(folder) && create_pair(folder, files);
+  return enter_private_folder(folder) && create_pair(folder, files);
 }
 
 const char* variable(const char* name) {
@@ -81,14 +78,9 @@ bool create_dump_files(Path& folder, DumpFiles& files) {
   }
   if (const char* chosen = variable("JITDUMPDIR")) return create_under(chosen, "/.debug/jit", folder, files);
   const char* home = variable("HOME");
-  if (home != nullptr && access(home, W_OK) == 0 && create_under(home, "/.debug/jit", folder, files)) return true;
+  if (home != nullptr && create_under(home, "/.debug/jit", folder, files)) return true;
   const char* temporary = variable("TMPDIR");
   return create_under(temporary != nullptr ? temporary : "/tmp", "", folder, files);
-}
-
-// It stays mapped, so that a recorder that comes later finds it in /proc/PID/maps.
-bool map_marker(const Descriptor& dump) {
-  return mmap(nullptr, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump.get(), 0) != MAP_FAILED;
 }
 
 }  // namespace jitprof::agent

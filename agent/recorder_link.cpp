@@ -48,7 +48,8 @@ bool RecorderLink::connect(bool wants_files) {
   if (mapped == MAP_FAILED) return false;
   shared_ = static_cast<channel::SharedMemory*>(mapped);
 
-  channel::Packet hello{.type = PacketType::kHello, .pid = static_cast<uint32_t>(getpid()), .wants_files = wants_files};
+  channel::Packet hello{
+      .type = PacketType::kHello, .pid = static_cast<uint32_t>(getpid()), .wants_files = wants_files, .time = now_ns()};
   std::copy_n(tokens + name.size(), channel::kTokenSize, hello.text.data());
   if (!channel::send_packet(socket, hello, memory)) return false;
   // Under Yama only ancestors may read our memory, and a JVM that daemonized has left the recorder's tree.
@@ -73,7 +74,7 @@ void RecorderLink::receive(Descriptor& dump, Descriptor& side) {
 }
 
 void RecorderLink::send(PacketType type) {
-  if (connected()) channel::send_packet(socket_, {.type = type});
+  if (connected()) channel::send_packet(socket_, {.type = type, .time = now_ns()});
 }
 
 void RecorderLink::name_thread(uint32_t tid, std::string_view name) {

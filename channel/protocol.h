@@ -28,7 +28,8 @@ struct Packet {
   PacketType type = PacketType::kHello;
   uint32_t pid = 0;  ///< as the sender sees it
   uint32_t wants_files = 0;
-  std::array<char, 496> text{};
+  uint64_t time = 0;
+  std::array<char, 488> text{};
 };
 
 enum class MessageType : uint32_t {

@@ -1,5 +1,6 @@
 cli_sources = files(
   'main.cpp',
   'parser.cpp',
+  'record.cpp',
 )
-cli_dependencies = [base, dependency('CLI11'), inject, report]
+cli_dependencies = [base, dependency('CLI11'), inject, recorder, report]

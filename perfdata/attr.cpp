@@ -80,4 +80,14 @@ std::string name_from_attr(const perf_event_attr& attr) {
   return name;
 }
 
+std::optional<perf_event_attr> attr_from_name(std::string_view name) {
+  const auto find_in = [&](uint32_t type, const auto& names) -> std::optional<perf_event_attr> {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) return std::nullopt;
+    return perf_event_attr{.type = type, .config = static_cast<uint64_t>(found - names.begin())};
+  };
+  const std::optional<perf_event_attr> hardware = find_in(PERF_TYPE_HARDWARE, kHardwareNames);
+  return hardware ? hardware : find_in(PERF_TYPE_SOFTWARE, kSoftwareNames);
+}
+
 }  // namespace jitprof::perfdata

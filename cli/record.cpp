@@ -1,0 +1,128 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/verbs.h"
+#include "recorder/command.h"
+#include "recorder/event_opener.h"
+#include "recorder/session.h"
+
+namespace jitprof::cli {
+namespace {
+
+/// Not a round number, so that samples do not keep step with the program's own timers.
+constexpr uint64_t kDefaultFrequency = 999;
+constexpr uint64_t kMaxCompressionLevel = 22;
+constexpr double kMaxDurationSeconds = 1e9;
+
+struct Arguments {
+  std::string output = "perf.data";
+  std::vector<std::string> events;
+  std::optional<uint64_t> frequency;
+  std::optional<uint64_t> period;
+  std::string clock = "1";
+  bool stacks = false;
+  std::string call_graph = "fp";
+  bool compress = false;
+  std::optional<uint64_t> compression_level;
+  std::optional<double> duration;
+  bool quiet = false;
+  std::vector<std::string> command;
+};
+
+recorder::Sampling sampling_of(const Arguments& arguments) {
+  if (arguments.frequency && arguments.period) throw Error("-F and -c both set the rate", "Give only one of them.");
+  if (arguments.frequency == 0U || arguments.period == 0U)
+    throw Error("a rate of 0 takes no samples", "Give 1 or more.");
+  const uint64_t limit = recorder::max_frequency();
+  if (arguments.frequency > limit) {
+    throw Error(
+        fmt::format("-F {} is above kernel.perf_event_max_sample_rate, which is {}", *arguments.frequency, limit),
+        fmt::format("Lower -F, or allow it with: sudo sysctl kernel.perf_event_max_sample_rate={}",
+                    *arguments.frequency));
+  }
+  return {
+      .frequency = arguments.frequency.value_or(std::min(kDefaultFrequency, limit)),
+      .period = arguments.period.value_or(0),
+      .call_graph = arguments.call_graph == "none" ? recorder::CallGraph::kNone : recorder::CallGraph::kFramePointers};
+}
+
+recorder::RecordOptions options_of(const Arguments& arguments) {
+  if (arguments.command.empty())
+    throw Error("there is no command to record", "Give one, as in: jitprof record -- java -jar app.jar");
+  if (arguments.clock != "1" && arguments.clock != "mono" && arguments.clock != "monotonic" &&
+      arguments.clock != "CLOCK_MONOTONIC") {
+    throw Error(fmt::format("-k {} is not the monotonic clock, on which JIT code is dated", arguments.clock),
+                "Leave -k out, or give -k 1.");
+  }
+  const uint64_t level = arguments.compression_level.value_or(arguments.compress ? 1 : 0);
+  if (level > kMaxCompressionLevel)
+    throw Error(fmt::format("there is no compression level {}", level), "Give 1 to 22.");
+  recorder::RecordOptions options{.output = arguments.output,
+                                  .sampling = sampling_of(arguments),
+                                  .compression_level = static_cast<int>(level),
+                                  .command = arguments.command};
+  if (arguments.duration) {
+    if (!(*arguments.duration > 0 && *arguments.duration < kMaxDurationSeconds)) {
+      throw Error(fmt::format("cannot record for {} seconds", *arguments.duration),
+                  "Give --duration a positive number.");
+    }
+    options.duration_ns = static_cast<uint64_t>(*arguments.duration * kNsPerSecond);
+  }
+  for (const std::string& list : arguments.events)
+    std::ranges::move(recorder::parse_events(list), std::back_inserter(options.events));
+  if (options.events.empty()) options.events.push_back(recorder::default_event());
+  return options;
+}
+
+// fprintf, because fmt::print throws when standard error is closed, which must not change the command's status.
+void say(const std::string& sentence) { std::fprintf(stderr, "jitprof: %s\n", printable(sentence).c_str()); }
+
+int record(const Arguments& arguments) {
+  try {
+    const recorder::Outcome outcome = recorder::record_command(options_of(arguments));
+    for (const std::string& note : outcome.notes) say(note);
+    if (outcome.counts.lost != 0)
+      say(fmt::format("{} samples were lost, because the recorder fell behind. Lower -F.", outcome.counts.lost));
+    if (outcome.counts.throttled != 0)
+      say(fmt::format("The kernel throttled sampling {} times. Lower -F.", outcome.counts.throttled));
+    if (!arguments.quiet) say(fmt::format("Wrote {} samples to {}.", outcome.counts.samples, arguments.output));
+    return outcome.command_status;
+  } catch (const recorder::CommandError& error) {
+    say(fmt::format("{}. {}", error.what(), error.remedy()));
+    return error.status;
+  }
+}
+
+}  // namespace
+
+Verb record_verb() {
+  const auto arguments = std::make_shared<Arguments>();
+  return {
+      .name = "record",
+      .summary = "Run a command and sample it, with every JVM that it starts",
+      .examples = {"jitprof record -- java -jar app.jar", "jitprof record -F 99 -z -o build.data -- mvn package"},
+      .options =
+          {
+              {"-o,--output", &arguments->output, "FILE", "The recording; an earlier one becomes FILE.old"},
+              {"-e,--event", &arguments->events, "EVENT",
+               "What to sample; by default cycles, or cpu-clock without counters"},
+              {"-F,--freq", &arguments->frequency, "HZ", "Samples per second of a busy thread; by default 999"},
+              {"-c,--count", &arguments->period, "N", "Sample every Nth event instead"},
+              {"-g", &arguments->stacks, "", "Record stacks, which is the default"},
+              {"--call-graph", &arguments->call_graph, "MODE", "How to walk stacks", {"fp", "none"}},
+              {"-k,--clockid", &arguments->clock, "CLOCK", "The clock, which must be the monotonic one"},
+              {"-z", &arguments->compress, "", "Compress the recording with zstd"},
+              {"--compression-level", &arguments->compression_level, "N", "As -z, at level 1 to 22 instead of 1"},
+              {"--duration", &arguments->duration, "SECONDS", "Stop recording then; the command runs on"},
+              {"-q,--quiet", &arguments->quiet, "", "Say nothing unless something is amiss"},
+          },
+      .command = &arguments->command,
+      .failure_status = 125,
+      .run = [arguments] { return record(*arguments); },
+  };
+}
+
+}  // namespace jitprof::cli

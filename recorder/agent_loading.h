@@ -1,0 +1,11 @@
+#pragma once
+
+#include "recorder/command.h"
+
+namespace jitprof::recorder {
+
+/// The variables that make every JVM under a command load the agent. See agent/launcher_hook.cpp.
+/// Empty, with a sentence added to `notes`, if that cannot be done safely.
+Variables agent_loading_variables(std::vector<std::string>& notes);
+
+}  // namespace jitprof::recorder

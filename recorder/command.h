@@ -1,0 +1,58 @@
+#pragma once
+
+#include <sys/resource.h>
+
+#include <csignal>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/descriptor.h"
+#include "base/error.h"
+#include "recorder/process_times.h"
+
+namespace jitprof::recorder {
+
+using Variables = std::map<std::string, std::string>;
+
+/// The command could not be executed. As in a shell, `status` is 127 if it was not found, else 126.
+struct CommandError : Error {
+  CommandError(const std::string& program, int error_number);
+  int status;
+};
+
+/// The user's command. It is forked at once and held before exec, so that events can be opened on it.
+/// While it lives, this process takes the signals that would end it, and passes them on.
+class Command {
+ public:
+  /// `variables` are added to its environment.
+  Command(const std::vector<std::string>& words, const Variables& variables);
+  /// Waits for a command that is running: no failure of ours may end it.
+  ~Command();
+
+  pid_t pid() const { return pid_; }
+
+  /// Throws CommandError.
+  void start();
+
+  /// Readable when ended() has something to do.
+  const Descriptor& signals() const { return signals_; }
+  bool ended();
+  /// As a shell gives it: 128 + N after signal N.
+  int wait();
+
+  /// Once it has ended; includes the children that it waited for.
+  CpuTime cpu_time() const;
+
+ private:
+  std::string program_;
+  pid_t pid_ = -1;
+  Descriptor signals_;
+  Descriptor gate_;
+  bool ignores_interrupt_ = false;
+  std::optional<int> status_;
+  rusage usage_{};
+};
+
+}  // namespace jitprof::recorder

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include <string>
+
+#include "base/descriptor.h"
+#include "base/encoder.h"
+
+namespace jitprof::recorder {
+
+struct DumpFiles {
+  std::string dump_path;
+  Descriptor dump;
+  Descriptor side;
+};
+
+/// Makes jit-PID.dump and its side file in `folder`. If an earlier process had that pid, they go into a numbered
+/// subfolder, since perf finds a dump by its name. Throws Error.
+DumpFiles create_dump_files(const std::string& folder, uint32_t pid);
+
+/// The mapping by which readers learn of a dump. Nothing is really mapped, so its folder may be mounted noexec.
+void encode_marker(Encoder& out, const perf_event_attr& attr, uint32_t pid, uint64_t time,
+                   const std::string& dump_path);
+
+inline constexpr uint64_t kMarkerSize = 4096;
+
+}  // namespace jitprof::recorder

@@ -1,0 +1,40 @@
+#pragma once
+
+// From what the user asked for to a perf_event_attr, with no system call.
+
+#include <linux/perf_event.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace jitprof::recorder {
+
+struct EventSpec {
+  std::string name;  ///< without modifiers
+  uint32_t type = 0;
+  uint64_t config = 0;
+  /// With neither, both are sampled, as far as that is allowed.
+  bool only_user = false;
+  bool only_kernel = false;
+  uint8_t precise_level = 0;
+
+  /// As perf spells it: "cycles:upp".
+  std::string full_name() const;
+};
+
+/// Reads a list such as "cpu-clock:u,page-faults". Throws Error.
+std::vector<EventSpec> parse_events(std::string_view list);
+
+enum class CallGraph : uint8_t { kNone, kFramePointers };
+
+struct Sampling {
+  uint64_t frequency = 0;  ///< used if the period is 0
+  uint64_t period = 0;
+  CallGraph call_graph = CallGraph::kFramePointers;
+};
+
+/// The attr of one of a recording's events. The first also reports tasks and mappings.
+perf_event_attr make_attr(const EventSpec& event, const Sampling& sampling, size_t index, size_t event_count);
+
+}  // namespace jitprof::recorder

@@ -1,0 +1,118 @@
+#include "recorder/file_writer.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "base/clock.h"
+#include "perfdata/record_encoder.h"
+#include "symbols/elf_file.h"
+#include "symbols/running_kernel.h"
+
+namespace jitprof::recorder {
+namespace {
+
+std::vector<perfdata::Event> stored_events(std::vector<perfdata::Event> events) {
+  for (perfdata::Event& event : events) event.attr.read_format = 0;
+  return events;
+}
+
+perfdata::Features machine_features(std::vector<std::string> command_line) {
+  utsname system{};
+  uname(&system);
+  timespec resolution{};
+  clock_getres(CLOCK_MONOTONIC, &resolution);
+  return {.hostname = system.nodename,
+          .os_release = system.release,
+          .version = "jitprof " JITPROF_VERSION,
+          .arch = system.machine,
+          .cpus = perfdata::CpuCount{.available = static_cast<uint32_t>(sysconf(_SC_NPROCESSORS_CONF)),
+                                     .online = static_cast<uint32_t>(sysconf(_SC_NPROCESSORS_ONLN))},
+          .command_line = std::move(command_line),
+          .clock_resolution_ns = resolution.tv_nsec,
+          .clock_data = perfdata::ClockData{
+              .clock_id = CLOCK_MONOTONIC, .wall_ns = now_ns(CLOCK_REALTIME), .clock_ns = now_ns()}};
+}
+
+/// Empty if the file has none, or is no longer the one that was mapped.
+perfdata::BuildId read_build_id(const perfdata::Mmap& mapping) {
+  const std::string path(mapping.path);
+  struct stat status{};
+  std::optional<symbols::ElfFile> file;
+  if (path == "[vdso]") {
+    file = symbols::ElfFile::open_vdso();
+  } else if (stat(path.c_str(), &status) == 0 && status.st_ino == mapping.inode) {
+    file = symbols::ElfFile::open(path);
+  }
+  return file ? perfdata::BuildId::of(file->build_id()) : perfdata::BuildId();
+}
+
+}  // namespace
+
+FileWriter::FileWriter(const OutputPlace& place, const std::vector<perfdata::Event>& kernel_events,
+                       std::vector<std::string> command_line, int compression_level)
+    : events_(stored_events(kernel_events)),
+      writer_(place.file(), place.path(), {.events = events_, .features = machine_features(std::move(command_line))},
+              compression_level) {
+  if (std::ranges::any_of(events_, [](const perfdata::Event& event) { return !event.attr.exclude_kernel; })) {
+    describe_kernel();
+  }
+}
+
+// As perf does it: the mapping's name says which symbol its file offset is the address of.
+void FileWriter::describe_kernel() {
+  const std::string build_id = symbols::running_kernel_build_id();
+  if (!build_id.empty()) {
+    writer_.features().build_ids.push_back({.path = "[kernel.kallsyms]",
+                                            .id = perfdata::BuildId::of(bytes_of(build_id)),
+                                            .cpu_mode = PERF_RECORD_MISC_KERNEL});
+  }
+  const uint64_t text = symbols::running_kernel_text_address();
+  if (text == 0) return;
+  const perfdata::Mmap kernel{.misc = PERF_RECORD_MISC_KERNEL,
+                              .pid = perfdata::kKernelPid,
+                              .address = text,
+                              .size = UINT64_MAX - text,
+                              .file_offset = text,
+                              .protection = PROT_READ | PROT_EXEC,
+                              .path = "[kernel.kallsyms]_text"};
+  perfdata::encode_mmap(encoded_, events_.front().attr, kernel, {});
+  append_encoded();
+}
+
+void FileWriter::note_build_id(const perfdata::Mmap& mapping) {
+  if (identified_files_.contains(mapping.path)) return;
+  identified_files_.emplace(mapping.path);
+  const perfdata::BuildId id = mapping.build_id.empty() ? read_build_id(mapping) : mapping.build_id;
+  if (!id.empty()) writer_.features().build_ids.push_back({.path = std::string(mapping.path), .id = id});
+}
+
+void FileWriter::append_encoded() {
+  writer_.append(encoded_.view());
+  encoded_.clear();
+}
+
+void FileWriter::on_sample(uint32_t event, const perfdata::Sample& sample) {
+  ++counts_.samples;
+  round_is_empty_ = false;
+  perfdata::encode_sample(encoded_, events_[event].attr, sample);
+  append_encoded();
+}
+
+void FileWriter::on_record(Bytes record) {
+  const uint32_t type = perfdata::header_of(record).type;
+  if (type == PERF_RECORD_MMAP2) note_build_id(perfdata::decode_mmap(record).value());
+  if (type == PERF_RECORD_LOST) counts_.lost += perfdata::decode_lost(record).value().count;
+  if (type == PERF_RECORD_LOST_SAMPLES) counts_.lost += perfdata::decode_lost_samples(record).value().count;
+  if (type == PERF_RECORD_THROTTLE) ++counts_.throttled;
+  round_is_empty_ = false;
+  writer_.append(record);
+}
+
+void FileWriter::end_round() {
+  if (std::exchange(round_is_empty_, true)) return;
+  perfdata::encode_finished_round(encoded_);
+  append_encoded();
+}
+
+}  // namespace jitprof::recorder

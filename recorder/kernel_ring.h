@@ -1,0 +1,35 @@
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include <optional>
+#include <vector>
+
+#include "base/descriptor.h"
+#include "recorder/stream.h"
+
+namespace jitprof::recorder {
+
+/// One CPU's ring buffer. Records are read in place.
+class KernelRing final : public Source {
+ public:
+  /// `size` is a power of two. Nullopt, with errno set, if that much memory may not be locked.
+  static std::optional<KernelRing> map(const Descriptor& event, size_t size);
+
+  KernelRing(KernelRing&& other) noexcept;
+  KernelRing& operator=(KernelRing&&) = delete;
+  ~KernelRing() override;
+
+  Bytes front() override;
+  void pop() override;
+
+ private:
+  KernelRing(perf_event_mmap_page* control, size_t size) : control_(control), size_(size) {}
+
+  perf_event_mmap_page* control_;
+  size_t size_;
+  Bytes front_;
+  std::vector<uint8_t> joined_;  ///< for a record that wraps around
+};
+
+}  // namespace jitprof::recorder

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "base/file.h"
+
+namespace jitprof::recorder {
+
+/// The file F and the folder F.jit/ of a new recording. An earlier pair stays untouched until claim().
+class OutputPlace {
+ public:
+  /// Throws Error if no recording could be made there.
+  explicit OutputPlace(const std::string& path);
+
+  /// Renames the earlier pair to F.old and F.old.jit/, and puts the new one in its place.
+  void claim();
+
+  const Descriptor& file() const { return file_.descriptor(); }
+  const std::string& path() const { return file_.path(); }
+  /// Absolute, since perf opens dumps by their stored paths.
+  const std::string& jit_folder() const { return jit_folder_; }
+
+ private:
+  OutputFile file_;
+  std::string jit_folder_;
+};
+
+}  // namespace jitprof::recorder

@@ -1,0 +1,142 @@
+#include "recorder/session.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "jitdump/summary.h"
+#include "recorder/agent_hub.h"
+#include "recorder/agent_loading.h"
+#include "recorder/jvm_watch.h"
+#include "recorder/kernel_events.h"
+
+namespace jitprof::recorder {
+namespace {
+
+constexpr uint64_t kDrainInterval = 100 * kNsPerMs;
+/// With the drain interval, a killed recorder loses less than a second.
+constexpr uint64_t kCheckpointInterval = 500 * kNsPerMs;
+
+std::vector<std::string> own_command_line() {
+  const std::string words = read_file("/proc/self/cmdline").value_or("");
+  const std::vector<std::string_view> parts = split(words, {"\0", 1});
+  return {parts.begin(), parts.end()};
+}
+
+/// Each JVM and each event on each CPU takes descriptors. The command keeps the limit that it was given.
+void raise_open_file_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/// Joins the pipeline's parts and turns it until the command ends.
+class Session final : Stage {
+ public:
+  Session(const RecordOptions& options, OutputPlace& place, Command& command, AgentHub& agents,
+          jitdump::Summary& summary)
+      : options_(options),
+        place_(place),
+        command_(command),
+        agents_(agents),
+        summary_(summary),
+        kernel_(options.events, options.sampling, command.pid()),
+        writer_(place, kernel_.events(), own_command_line(), options.compression_level) {
+    summary.event_id = kernel_.events().front().ids.front();
+    summary.kernel_refused = kernel_.kernel_refused();
+    agents.begin(place.jit_folder(), attr());
+  }
+  /// Also after a failure, no JVM may go on writing for a recorder that has stopped.
+  ~Session() override { agents_.close(); }
+
+  FileWriter::Counts run() {
+    command_.start();
+    place_.claim();
+    const uint64_t end = options_.duration_ns ? now_ns() + *options_.duration_ns : UINT64_MAX;
+    for (uint64_t next_checkpoint = 0; !command_.ended() && now_ns() < end;) {
+      wait(std::min(kDrainInterval, end - std::min(end, now_ns())));
+      drain();
+      if (now_ns() < next_checkpoint) continue;
+      checkpoint();
+      next_checkpoint = now_ns() + kCheckpointInterval;
+    }
+    finish();
+    return writer_.counts();
+  }
+
+ private:
+  const perf_event_attr& attr() const { return kernel_.events().front().attr; }
+
+  void on_sample(uint32_t event, const perfdata::Sample& sample) override { writer_.on_sample(event, sample); }
+  void on_record(Bytes record) override {
+    jvms_.on_record(record);
+    writer_.on_record(record);
+  }
+
+  void wait(uint64_t limit_ns) {
+    waited_.assign({{.fd = command_.signals().get(), .events = POLLIN}});
+    kernel_.add_descriptors(waited_);
+    agents_.add_descriptors(waited_);
+    const timespec limit = to_timespec(limit_ns);
+    ppoll(waited_.data(), waited_.size(), &limit, nullptr);
+  }
+
+  void drain() {
+    // Read before the agents are served, so that each dump's marker comes before the samples in its code.
+    const uint64_t until = now_ns();
+    agents_.serve();
+    sources_.clear();
+    kernel_.add_sources(sources_);
+    agents_.add_sources(sources_);
+    merge_by_time(sources_, attr(), until, [&](Bytes record) { kernel_.deliver(record, *this); });
+    writer_.end_round();
+    if (agents_.release(until)) drain();
+  }
+
+  void checkpoint() {
+    writer_.checkpoint();
+    if (std::exchange(written_notes_, summary_.notes.size()) != summary_.notes.size()) {
+      jitdump::write_summary(place_.jit_folder(), summary_);
+    }
+  }
+
+  void finish() {
+    kernel_.stop();
+    drain();
+    kernel_.deliver_unreported_loss(*this);
+    writer_.checkpoint();
+    agents_.close();
+    jvms_.add_notes(agents_, command_.ended(), summary_.notes);
+    const CpuTime time = command_.ended() ? command_.cpu_time() : jvms_.cpu_time_so_far();
+    summary_.user_ns = time.user_ns;
+    summary_.system_ns = time.system_ns;
+    jitdump::write_summary(place_.jit_folder(), summary_);
+  }
+
+  const RecordOptions& options_;
+  OutputPlace& place_;
+  Command& command_;
+  AgentHub& agents_;
+  jitdump::Summary& summary_;
+  KernelEvents kernel_;
+  FileWriter writer_;
+  JvmWatch jvms_;
+  size_t written_notes_ = SIZE_MAX;
+  std::vector<pollfd> waited_;
+  std::vector<Source*> sources_;
+};
+
+}  // namespace
+
+Outcome record_command(const RecordOptions& options) {
+  OutputPlace place(options.output);
+  jitdump::Summary summary;
+  AgentHub agents(summary.notes);
+  Variables variables = agent_loading_variables(summary.notes);
+  variables.merge(agents.variables());
+  Command command(options.command, variables);
+  raise_open_file_limit();
+  const FileWriter::Counts counts = Session(options, place, command, agents, summary).run();
+  return {.command_status = command.wait(), .counts = counts, .notes = summary.notes};
+}
+
+}  // namespace jitprof::recorder
