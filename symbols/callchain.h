@@ -10,6 +10,7 @@ enum class AddressSpace : uint8_t { kUser, kKernel, kGuest };
 struct CodeAddress {
   uint64_t value = 0;
   AddressSpace space = AddressSpace::kUser;
+  bool is_call = false;  ///< the recording has the return address, value + 1
 };
 
 constexpr AddressSpace space_of_cpu_mode(uint16_t misc) {
@@ -48,7 +49,7 @@ void for_each_address(const perfdata::Sample& sample, Visitor visit) {
     // A precise event's ip is truer than the chain's first entry, and a chain can leave out the leaf's context.
     const bool stands_for_leaf = !has_leaf && sample.ip != 0 && space == leaf.space;
     if (!has_leaf && sample.ip != 0) visit(leaf);
-    if (!stands_for_leaf) visit(CodeAddress{opens_context ? entry : entry - 1, space});
+    if (!stands_for_leaf) visit(CodeAddress{opens_context ? entry : entry - 1, space, !opens_context});
     opens_context = false;
     has_leaf = true;
   }

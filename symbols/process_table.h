@@ -61,6 +61,10 @@ class ProcessTable {
 
   /// The dumps that were needed so far.
   const std::vector<const JitDump*>& dumps() const { return finder_.used(); }
+  /// Adds to dumps() those that no sample needed. Throws Error if one is missing.
+  void require_all_dumps() {
+    for (DumpReference& reference : references_) finder_.require(reference);
+  }
 
  private:
   void add_mapping(const perfdata::Mmap& mmap, uint64_t time);
