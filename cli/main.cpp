@@ -5,7 +5,7 @@ int main(int argc, char** argv) {
   const std::vector<Verb> verbs = {
       record_verb(),
 
-      // inject_verb(),
+      inject_verb(),
 
       // report_verb(),
       // export_verb(),

@@ -1,4 +1,5 @@
 cli_sources = files(
+  'inject.cpp',
   'main.cpp',
   'parser.cpp',
   'record.cpp',

@@ -43,6 +43,8 @@ bool defines_reserved_addresses(const DumpReference& reference) {
 
 }  // namespace
 
+bool is_image_path(std::string_view path) { return parse_image_name(path).has_value(); }
+
 const Mapping* Process::file_at(uint64_t address) const {
   const auto* range = mappings.find(address);
   return range != nullptr && range->value.file != nullptr ? &range->value : nullptr;
@@ -100,7 +102,7 @@ void ProcessTable::add_mapping(const perfdata::Mmap& mmap, uint64_t time) {
   if ((mmap.misc & PERF_RECORD_MISC_MMAP_DATA) != 0) return;
 
   const uint64_t end = mmap.address + std::min(mmap.size, UINT64_MAX - mmap.address);
-  const bool is_image = parse_image_name(path).has_value();
+  const bool is_image = is_image_path(path);
   if (!is_image && !is_anonymous(path)) {
     process.mappings.assign(mmap.address, end, file_mapping(mmap));
     process.is_jvm = process.is_jvm || base_name(path) == "libjvm.so";

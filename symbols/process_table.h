@@ -43,6 +43,9 @@ struct Process {
   const Mapping* file_at(uint64_t address) const;
 };
 
+/// Whether a path ends in jitted-PID-INDEX.so, as the images of perf's inject and ours do.
+bool is_image_path(std::string_view path);
+
 class ProcessTable {
  public:
   explicit ProcessTable(const perfdata::Recording& recording) : recording_(recording), finder_(recording) {}
