@@ -46,6 +46,7 @@ launcher_hook = shared_module('proflaunch', launcher_hook_sources,
   link_args: ['-nostdlib', '-Wl,-z,lazy'],
   install: true, install_dir: 'lib/jitprof')
 product = [jitprof, agent, launcher_hook]
+alias_target('product', product)
 
 if get_option('tests')
   subdir('tests')

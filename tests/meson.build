@@ -19,9 +19,11 @@ subdir('symbols')
 subdir('profile')
 subdir('inject')
 subdir('report')
+subdir('install')
 
 foreach name, suite : suites
   program = executable(name + '_tests', suite[0],
     dependencies: [test_support, suite[1]], override_options: test_options, build_by_default: false)
-  test(name, program, depends: product, timeout: 900)
+  # Meson would otherwise pick a random MALLOC_PERTURB_, which JVMs and perf inherit.
+  test(name, program, depends: product, timeout: 900, env: {'MALLOC_PERTURB_': '0'})
 endforeach

@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing it moves to the source root.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+say() { printf '== %s\n' "$*" >&2; }
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Usage: configure FOLDER [MESON_OPTION...]
+# Meson finds ccache by itself.
+configure() {
+  if [[ -e $1/build.ninja ]]; then return; fi
+  if command -v mold >/dev/null; then export CXX_LD=${CXX_LD:-mold}; fi
+  meson setup "$@"
+}
+
+# Usage: build FOLDER TARGET...
+build() { ninja -j "$(nproc)" -C "$@"; }
+
+# Debian's kernel starts at level 3, where only root may sample anything. Other kernels start at 2, where users may
+# sample their own programs.
+allow_sampling_until_exit() {
+  local setting=/proc/sys/kernel/perf_event_paranoid level
+  level=$(<"$setting")
+  if ((level <= 2)); then return; fi
+  say "Lowering kernel.perf_event_paranoid from $level to 2 until this script ends"
+  # shellcheck disable=SC2064 # The locals are gone when the trap runs.
+  trap "as_root tee $setting <<<$level >/dev/null" EXIT
+  as_root tee "$setting" <<<2 >/dev/null
+}

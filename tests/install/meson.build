@@ -1,0 +1,1 @@
+suites += {'install': [files('install_test.cpp'), []]}
