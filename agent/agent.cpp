@@ -3,8 +3,8 @@
 #include <new>
 
 #include "agent/code_describer.h"
+#include "agent/code_lifetimes.h"
 #include "agent/thread_names.h"
-#include "base/clock.h"
 
 namespace jitprof::agent {
 namespace {
@@ -14,18 +14,28 @@ constexpr jint kFirstVersionWithoutSweeper = 20;
 
 using SetNativeThreadName = void (*)(JNIEnv*, jobject, jstring);
 
+bool collector_frees_code(jvmtiEnv* jvmti) {
+  jint version = 0;
+  jvmti->GetVersionNumber(&version);
+  return (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR >= kFirstVersionWithoutSweeper;
+}
+
 struct Agent {
   Agent(JavaVM* vm, jvmtiEnv* jvmti, RecorderLink& recorder)
-      : link(recorder), access(vm), output(link), describer(vm, jvmti, access, output), threads(jvmti, access, link) {}
+      : link(recorder),
+        access(vm),
+        output(link),
+        describer(vm, jvmti, access, output),
+        lifetimes(access, collector_frees_code(jvmti)),
+        threads(jvmti, access, link) {}
 
   RecorderLink& link;
   VmAccess access;
   CodeOutput output;
   CodeDescriber describer;
+  CodeLifetimes lifetimes;
   ThreadNames threads;
   pid_t pid = getpid();
-  bool collector_frees_code = false;
-  std::atomic<uint64_t> collection_started_at = 0;
   std::atomic<uint32_t> replaying_thread = 0;
   SetNativeThreadName set_native_thread_name = nullptr;
 };
@@ -39,10 +49,10 @@ T* make_lasting(Arguments&&... arguments) {
   return new (storage.data()) T(std::forward<Arguments>(arguments)...);
 }
 
-constexpr std::array kCodeEvents = {JVMTI_EVENT_COMPILED_METHOD_LOAD, JVMTI_EVENT_COMPILED_METHOD_UNLOAD,
-                                    JVMTI_EVENT_DYNAMIC_CODE_GENERATED, JVMTI_EVENT_GARBAGE_COLLECTION_START};
-constexpr std::array kRecorderEvents = {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH,
-                                        JVMTI_EVENT_NATIVE_METHOD_BIND};
+constexpr std::array kCodeEvents = {JVMTI_EVENT_COMPILED_METHOD_LOAD,      JVMTI_EVENT_COMPILED_METHOD_UNLOAD,
+                                    JVMTI_EVENT_DYNAMIC_CODE_GENERATED,    JVMTI_EVENT_GARBAGE_COLLECTION_START,
+                                    JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_VM_DEATH};
+constexpr std::array kRecorderEvents = {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_NATIVE_METHOD_BIND};
 
 void set_events(jvmtiEnv* jvmti, jvmtiEventMode mode, std::span<const jvmtiEvent> events) {
   for (const jvmtiEvent event : events) jvmti->SetEventNotificationMode(mode, event, nullptr);
@@ -67,19 +77,16 @@ void on_load(jvmtiEnv* jvmti, jmethodID method, jint size, const void* address, 
              const void* compile_info) {
   if (retire_if_stopped(jvmti)) return;
   const uint32_t replaying = agent->replaying_thread;
-  agent->describer.describe_method({.method = method,
-                                    .code = code_at(address, size),
-                                    .compile_info = compile_info,
-                                    .replayed = replaying != 0 && replaying == current_thread_id()});
+  const VmAccess::Compilation compilation =
+      agent->describer.describe_method({.method = method,
+                                        .code = code_at(address, size),
+                                        .compile_info = compile_info,
+                                        .replayed = replaying != 0 && replaying == current_thread_id()});
+  agent->lifetimes.loaded(reinterpret_cast<uint64_t>(address), compilation);
 }
 
-// The event can come after new code has taken the address. Code that a collection frees has not run since the
-// collection's latest pause began, and its successor cannot have run before, so that time divides them exactly.
-// The sweeper of older JDKs frees an address a whole pass after it queues the event.
 void on_unload(jvmtiEnv*, jmethodID, const void* address) {
-  const uint64_t collected = agent->collector_frees_code ? agent->collection_started_at.load() : 0;
-  const jitdump::Unload unload{.time = collected != 0 ? collected : now_ns(),
-                               .address = reinterpret_cast<uint64_t>(address)};
+  const jitdump::Unload unload = agent->lifetimes.unloaded(reinterpret_cast<uint64_t>(address));
   agent->output.append([&](jitdump::CodeWriter& writer) { writer.add_unload(unload); });
   agent->link.code_unloaded(unload.address);
 }
@@ -116,16 +123,20 @@ bool enable_events(jvmtiEnv* jvmti) {
 
   jvmtiEventCallbacks callbacks{};
   callbacks.VMInit = on_vm_init;
+  callbacks.VMDeath = [](jvmtiEnv*, JNIEnv*) { agent->lifetimes.wait_for_queued_events(); };
   callbacks.CompiledMethodLoad = on_load;
   callbacks.CompiledMethodUnload = on_unload;
   callbacks.DynamicCodeGenerated = on_stub;
   callbacks.NativeMethodBind = on_native_bind;
   callbacks.ThreadStart = [](jvmtiEnv*, JNIEnv* jni, jthread thread) { agent->threads.started(jni, thread); };
   callbacks.GarbageCollectionStart = [](jvmtiEnv*) {
-    agent->collection_started_at = now_ns();
+    agent->lifetimes.collection_started();
     agent->link.collection_started();
   };
-  callbacks.GarbageCollectionFinish = [](jvmtiEnv*) { agent->link.collection_finished(); };
+  callbacks.GarbageCollectionFinish = [](jvmtiEnv*) {
+    agent->lifetimes.collection_finished();
+    agent->link.collection_finished();
+  };
   if (jvmti->AddCapabilities(&capabilities) != JVMTI_ERROR_NONE ||
       jvmti->SetEventCallbacks(&callbacks, sizeof(callbacks)) != JVMTI_ERROR_NONE) {
     return false;
@@ -186,10 +197,6 @@ void start(JavaVM* vm, const char* option_text) {
         options.folder.data(), std::strerror(errno));
   }
   Agent* made = make_lasting<Agent>(vm, jvmti, link);
-  jint interface_version = 0;
-  jvmti->GetVersionNumber(&interface_version);
-  made->collector_frees_code =
-      (interface_version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR >= kFirstVersionWithoutSweeper;
   made->set_native_thread_name = reinterpret_cast<SetNativeThreadName>(made->access.symbol("JVM_SetNativeThreadName"));
   if (const int error = made->output.start(std::move(files))) {
     return link.complain("cannot start a thread: %s", std::strerror(error));
@@ -201,6 +208,10 @@ void start(JavaVM* vm, const char* option_text) {
 // Later than VMDeath, after which Java code still runs and queued events still arrive. A forked child has no writer.
 __attribute__((destructor)) void on_process_exit() {
   if (agent == nullptr || agent->pid != getpid()) return;
+  const PodVector<jitdump::Unload> unloads = agent->lifetimes.unreported_unloads();
+  agent->output.append([&](jitdump::CodeWriter& writer) {
+    for (const jitdump::Unload& unload : unloads.span()) writer.add_unload(unload);
+  });
   agent->output.finish();
   agent->link.say_farewell();
 }

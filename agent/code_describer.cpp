@@ -132,7 +132,7 @@ void CodeDescriber::collect_scopes(const jvmtiCompiledMethodLoadInlineRecord& re
   }
 }
 
-void CodeDescriber::describe_method(const LoadEvent& event) {
+VmAccess::Compilation CodeDescriber::describe_method(const LoadEvent& event) {
   jitdump::CodeDescription description{
       .time = now_ns(), .tid = current_thread_id(), .address = address_of(event.code.data()), .code = event.code};
   const Locked locked(mutex_);
@@ -142,11 +142,11 @@ void CodeDescriber::describe_method(const LoadEvent& event) {
   description.details.kind = jitdump::CodeKind::kMarker;
   scopes_.clear();
   ranges_.clear();
+  const VmAccess::Compilation compilation = access_.add_tier(description.address, description.details);
   if (const KnownMethod* method = find_method(event.method)) {
     description.details.method = method->number;
     description.details.kind = method->is_native ? jitdump::CodeKind::kNativeWrapper : jitdump::CodeKind::kCompiled;
     if (event.replayed) description.details.flags = jitdump::kCoarseScopes;
-    access_.add_tier(description.address, description.details);
     for (auto* record = static_cast<const jvmtiCompiledMethodLoadRecordHeader*>(event.compile_info); record != nullptr;
          record = record->next) {
       if (record->kind != JVMTI_CMLR_INLINE_INFO) continue;
@@ -154,11 +154,12 @@ void CodeDescriber::describe_method(const LoadEvent& event) {
     }
   }
   if (!(methods_.ok() && method_index_.ok() && lines_.ok() && scopes_.ok() && ranges_.ok() && chain_.ok())) {
-    return output_.stop("out of memory");
+    output_.stop("out of memory");
   }
   description.scopes = scopes_.span();
   description.ranges = ranges_.span();
   output_.append([&](jitdump::CodeWriter& writer) { writer.add_code(description); });
+  return compilation;
 }
 
 void CodeDescriber::describe_stub(std::string_view name, Bytes code) {

@@ -24,7 +24,7 @@ class CodeDescriber {
   CodeDescriber(JavaVM* vm, jvmtiEnv* jvmti, VmAccess& access, CodeOutput& output)
       : vm_(vm), jvmti_(jvmti), access_(access), output_(output) {}
 
-  void describe_method(const LoadEvent& event);
+  VmAccess::Compilation describe_method(const LoadEvent& event);
   void describe_stub(std::string_view name, Bytes code);
 
  private:

@@ -13,6 +13,7 @@ agent_exports = files('exports.map')
 agent_sources = [jitdump_writer_sources, channel_sources, hotspot_table_sources, files(
   'agent.cpp',
   'code_describer.cpp',
+  'code_lifetimes.cpp',
   'code_output.cpp',
   'dump_folder.cpp',
   'recorder_link.cpp',

@@ -29,14 +29,20 @@ bool VmAccess::read(uint64_t address, void* out, size_t size) {
   return true;
 }
 
-void VmAccess::add_tier(uint64_t code_address, jitdump::CodeDetails& details) {
-  if (!layout_.nmethod_tier || !layout_.nmethod_entry_bci) return;
+VmAccess::Compilation VmAccess::add_tier(uint64_t code_address, jitdump::CodeDetails& details) {
+  if (!layout_.nmethod_tier || !layout_.nmethod_entry_bci) return {};
   if (heaps_.empty()) heaps_ = hotspot::CodeHeaps(*this, layout_);
   const uint64_t nmethod = heaps_.find_blob(*this, layout_, code_address);
-  if (nmethod == 0) return;
+  if (nmethod == 0) return {};
   details.tier = field(nmethod, layout_.nmethod_tier);
   details.compile_id = field(nmethod, layout_.nmethod_compile_id);
   if (signed_field(nmethod, layout_.nmethod_entry_bci) != -1) details.flags |= jitdump::kOnStackReplacement;
+  return {.blob = nmethod, .id = details.compile_id};
+}
+
+bool VmAccess::is_freed(Compilation compilation) {
+  return field(compilation.blob - layout_.block_header_size, layout_.block_used) == 0 ||
+         field(compilation.blob, layout_.nmethod_compile_id) != compilation.id;
 }
 
 uint32_t VmAccess::thread_id(JNIEnv* jni, jthread thread) {
@@ -52,8 +58,8 @@ uint32_t VmAccess::thread_id(JNIEnv* jni, jthread thread) {
 
 uint32_t current_thread_id() { return syscall(SYS_gettid); }
 
-// The sweeper could free a method whose event was still queued: JDK-8173361 and JDK-8212160, mended in 15 and
-// in the update releases below. JDK 8 calls itself "25.UPDATE-bBUILD".
+// The sweeper could free a method whose event was still queued: JDK-8173361 and JDK-8212160, mended in 14 and
+// 11.0.10. JDK 8 also needs JDK-8305165, from 8u382. It calls itself "25.UPDATE-bBUILD", and JDK 7 "24.UPDATE-bBUILD".
 bool has_safe_load_events(std::string_view vm_version) {
   std::array<int, 3> numbers{};
   const char* const end = vm_version.data() + vm_version.size();
@@ -64,9 +70,9 @@ bool has_safe_load_events(std::string_view vm_version) {
     ++next;
   }
   const auto [major, minor, update] = numbers;
-  if (major == 25 && minor > 0) return minor >= 382;
+  if (minor > 0 && (major == 24 || major == 25)) return major == 25 && minor >= 382;
   if (major == 11) return update >= 10;
-  return major < 9 || major > 14;
+  return major < 9 || major >= 14;
 }
 
 }  // namespace jitprof::agent

@@ -35,8 +35,16 @@ class VmAccess : private hotspot::Memory {
   /// One of the symbols that the VM's library exports, or null.
   void* symbol(const char* name) const;
 
-  /// Only during the code's load event, which keeps it alive.
-  void add_tier(uint64_t code_address, jitdump::CodeDetails& details);
+  /// Tells one compiled method from all others that ever lie at its address.
+  struct Compilation {
+    uint64_t blob = 0;  ///< 0 if unknown
+    uint32_t id = 0;
+  };
+
+  /// Only during the code's load event, which keeps it alive. For one thread at a time.
+  Compilation add_tier(uint64_t code_address, jitdump::CodeDetails& details);
+  /// Safe at any time, since the code cache never gives memory back.
+  bool is_freed(Compilation compilation);
 
   /// The id of a thread that cannot end meanwhile, or 0.
   uint32_t thread_id(JNIEnv* jni, jthread thread);
