@@ -1,7 +1,10 @@
 cli_sources = files(
+  'export.cpp',
   'inject.cpp',
   'main.cpp',
   'parser.cpp',
+  'report.cpp',
+  'view_options.cpp',
   'record.cpp',
 )
 cli_dependencies = [base, dependency('CLI11'), inject, recorder, report]

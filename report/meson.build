@@ -1,1 +1,5 @@
-report = declare_dependency()
+report = declare_dependency(
+  dependencies: profile,
+  link_with: static_library('report',
+    'collapsed.cpp', 'quality_text.cpp', 'record_counts.cpp', 'rows.cpp', 'sort_keys.cpp', 'table.cpp',
+    dependencies: profile))

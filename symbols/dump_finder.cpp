@@ -24,11 +24,15 @@ bool fits_in_time(const JitDump& dump, const DumpReference& reference) {
   return reference.mapped_at == 0 || begun_at <= reference.mapped_at + (is_ours ? kHeaderDelayNs : kFirstLoadDelayNs);
 }
 
+std::string_view folder_name(std::string_view path) { return base_name(path.substr(0, path.rfind('/'))); }
+
 }  // namespace
+
+bool DumpReference::defines_reserved_addresses() const { return folder_name(stored_path) == jitdump::kFramesFolder; }
 
 std::vector<std::string> places_for(const std::string& jit_folder, const std::string& stored_path) {
   const std::string_view name = base_name(stored_path);
-  const std::string_view folder = base_name(std::string_view(stored_path).substr(0, stored_path.rfind('/')));
+  const std::string_view folder = folder_name(stored_path);
   std::vector<std::string> places = {fmt::format("{}/{}/{}", jit_folder, folder, name)};
   if (folder != jitdump::kFramesFolder) places.push_back(fmt::format("{}/{}", jit_folder, name));
   places.push_back(stored_path);

@@ -16,6 +16,9 @@ struct DumpReference {
 
   bool searched = false;
   const JitDump* dump = nullptr;  ///< once searched, null if it is gone
+
+  /// The recorder's dump of frames with no machine code, as against a runtime's.
+  bool defines_reserved_addresses() const;
 };
 
 /// The places to look for a file that lay at `stored_path`, best first: in `jit_folder`, then that path itself.

@@ -1,7 +1,8 @@
-symbols_dependencies = [base, jitdump, perfdata, libdw, libelf]
+symbols_dependencies = [base, jitdump, perfdata, libdw, libelf, dependency('zlib')]
 symbols = declare_dependency(
   dependencies: symbols_dependencies,
   link_with: static_library('symbols',
-    'dump_finder.cpp', 'elf_file.cpp', 'jit_dump.cpp', 'process_table.cpp',
-    'running_kernel.cpp', 'timeline.cpp',
+    'debug_info.cpp', 'dump_finder.cpp', 'elf_file.cpp', 'frame.cpp', 'jit_dump.cpp', 'jit_frames.cpp',
+    'kernel_frames.cpp', 'names.cpp', 'native_frames.cpp', 'process_table.cpp', 'resolver.cpp',
+    'running_kernel.cpp', 'symbol_table.cpp', 'timeline.cpp',
     dependencies: symbols_dependencies))

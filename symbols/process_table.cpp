@@ -36,11 +36,6 @@ bool has_file_in(const AddressMap<Mapping>& mappings, uint64_t start, uint64_t e
   return found;
 }
 
-bool defines_reserved_addresses(const DumpReference& reference) {
-  const std::string_view path = reference.stored_path;
-  return base_name(path.substr(0, path.rfind('/'))) == jitdump::kFramesFolder;
-}
-
 }  // namespace
 
 bool is_image_path(std::string_view path) { return parse_image_name(path).has_value(); }
@@ -154,7 +149,7 @@ JitHit ProcessTable::jit_code_at(uint32_t pid, uint64_t time, uint64_t address) 
   DumpReference* missing = nullptr;
   for (auto newest = process.dumps.rbegin(); newest != process.dumps.rend(); ++newest) {
     DumpReference& reference = **newest;
-    if (defines_reserved_addresses(reference) != jitdump::is_reserved(address)) continue;
+    if (reference.defines_reserved_addresses() != jitdump::is_reserved(address)) continue;
     const JitDump* dump = finder_.find(reference);
     if (dump == nullptr) {
       missing = &reference;

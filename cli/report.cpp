@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+
+#include <charconv>
+#include <memory>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/verbs.h"
+#include "cli/view_options.h"
+#include "profile/load.h"
+#include "report/record_counts.h"
+#include "report/table.h"
+
+namespace jitprof::cli {
+namespace {
+
+constexpr double kDefaultCallPercent = 0.5;
+
+struct Arguments {
+  ViewOptions view;
+  std::string sort = "dso,sym";
+  bool stdio = false;
+  bool stats = false;
+  bool children = false;
+  bool no_children = false;
+  bool sample_counts = false;
+  std::string percentage = "absolute";
+  std::optional<double> percent_limit;
+  bool call_graph = false;
+  std::string call_graph_mode;
+};
+
+/// perf's -g takes an optional list. Callers and callees are both shown, so its order changes nothing.
+std::optional<double> call_percent_limit(const Arguments& arguments) {
+  const std::string& mode = arguments.call_graph_mode;
+  if (!arguments.call_graph && !mode.empty()) {
+    throw Error(fmt::format("the argument '{}' was not expected", mode), "Name the recording with -i.");
+  }
+  if (!arguments.call_graph || mode == "none") return std::nullopt;
+  double limit = kDefaultCallPercent;
+  for (const std::string_view word : split(mode, ",")) {
+    if (word == "graph" || word == "caller" || word == "callee") continue;
+    if (std::from_chars(word.begin(), word.end(), limit).ptr != word.end()) {
+      throw Error(fmt::format("-g does not take '{}'", word),
+                  "Give it nothing, 'none' or a least percentage. For folded stacks: jitprof export");
+    }
+  }
+  return limit;
+}
+
+int run(const Arguments& arguments) {
+  report::TableOptions table{.keys = report::parse_sort_keys(arguments.sort),
+                             .shows_sample_counts = arguments.sample_counts,
+                             .is_relative = arguments.percentage == "relative",
+                             .percent_limit = arguments.percent_limit,
+                             .call_percent_limit = call_percent_limit(arguments)};
+  if (arguments.children) table.shares = report::Shares::kTotalThenSelf;
+  if (arguments.no_children) table.shares = report::Shares::kSelfOnly;
+  if (arguments.stdio && !table.percent_limit) table.percent_limit = 0;
+  const profile::LoadOptions load{.filter = arguments.view.filter(), .lines = report::lines_needed_for(table.keys)};
+
+  const perfdata::Recording recording = arguments.view.open();
+  OutputFile out("-");
+  if (arguments.stats) {
+    report::print_record_counts(recording, out);
+  } else {
+    report::print_table(profile::load(recording, load), load.filter, table, out);
+  }
+  out.commit();
+  return 0;
+}
+
+}  // namespace
+
+Verb report_verb() {
+  const auto arguments = std::make_shared<Arguments>();
+  return {.name = "report",
+          .summary = "Show where a recording's time went, by method",
+          .examples = {"jitprof report", "jitprof report -g --symbols 'java.util.HashMap.*'",
+                       "jitprof report --sort sym,srcline --dsos '[JIT]'", "jitprof report --sort comm,tier"},
+          .options = arguments->view.around({
+              {"-s,--sort", &arguments->sort, "KEYS", "What makes a row: " + report::all_sort_keys()},
+              {"--stdio", &arguments->stdio, "", "Print every row, not only a screenful of the hottest"},
+              {"--percent-limit", &arguments->percent_limit, "PERCENT", "Print the rows with at least this share"},
+              {"--children", &arguments->children, "", "Order by total time, which includes callees"},
+              {"--no-children", &arguments->no_children, "", "Show self time only"},
+              {"-n,--show-nr-samples", &arguments->sample_counts, "", "Show each row's own samples"},
+              {"-g,--call-graph", &arguments->call_graph, "", "Show each row's callers and callees"},
+              {"least", &arguments->call_graph_mode, "PERCENT", "After -g: the least share of a call (0.5), or none"},
+              {"--percentage",
+               &arguments->percentage,
+               "",
+               "Shares are of all samples, or relative to the filtered ones",
+               {"absolute", "relative"}},
+              {"--stats", &arguments->stats, "", "Count the records of each type instead"},
+          }),
+          .run = [arguments] { return run(*arguments); }};
+}
+
+}  // namespace jitprof::cli

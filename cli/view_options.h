@@ -1,0 +1,32 @@
+#pragma once
+
+#include "cli/verb.h"
+#include "perfdata/recording.h"
+#include "profile/filter.h"
+
+namespace jitprof::cli {
+
+/// The options that every view of a recording has: its input, and the one set of filters.
+class ViewOptions {
+ public:
+  /// The input's options, then `own`, then the filters. They point into this object.
+  std::vector<Option> around(const std::vector<Option>& own);
+
+  /// Both throw Error.
+  perfdata::Recording open() const;
+  profile::Filter filter() const;
+
+ private:
+  std::string input_ = "perf.data";
+  bool force_ = false;
+  std::string time_;
+  std::vector<std::string> events_;
+  std::vector<std::string> pids_;
+  std::vector<std::string> tids_;
+  std::vector<std::string> thread_names_;
+  std::vector<std::string> libraries_;
+  std::vector<std::string> symbols_;
+  std::vector<std::string> methods_;
+};
+
+}  // namespace jitprof::cli

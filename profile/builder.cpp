@@ -1,0 +1,98 @@
+#include "profile/builder.h"
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <xxhash.h>
+
+#include <map>
+
+namespace jitprof::profile {
+namespace {
+
+constexpr uint32_t kLeftOut = UINT32_MAX;
+constexpr size_t kRecentStacks = 1 << 14;
+
+enum Verdict : uint8_t { kSelectedFrame = 1, kSelectedMethod = 2 };
+
+uint64_t pack(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low; }
+
+}  // namespace
+
+struct Builder::Index {
+  struct RecentStack {
+    XXH128_hash_t hash{};
+    StackId stack = kNoStack;  ///< kNoStack if it is left out
+  };
+  struct LatestThread {
+    uint32_t pid = 0;
+    std::string name;
+    uint32_t number = kLeftOut;
+  };
+
+  boost::unordered_flat_map<uint64_t, StackId> stacks;
+  /// Hot stacks repeat, and one hash of the whole is far cheaper than a lookup for each frame.
+  std::vector<RecentStack> recent_stacks{kRecentStacks};
+  boost::unordered_flat_map<uint32_t, LatestThread> latest_threads;
+  std::map<std::tuple<uint32_t, uint32_t, std::string>, uint32_t> threads;
+  boost::unordered_flat_map<std::pair<uint64_t, uint32_t>, uint32_t> tallies;
+  std::vector<uint8_t> verdicts;  ///< by frame
+};
+
+Builder::Builder(Profile& profile, Filter filter, bool keeps_times)
+    : profile_(profile), filter_(std::move(filter)), keeps_times_(keeps_times), index_(std::make_unique<Index>()) {}
+
+Builder::~Builder() = default;
+
+uint32_t Builder::intern_thread(const ThreadKey& thread) {
+  const auto [entry, is_new] = index_->latest_threads.try_emplace(thread.tid);
+  Index::LatestThread& latest = entry->second;
+  if (!is_new && latest.pid == thread.pid && latest.name == thread.name) return latest.number;
+  latest = {thread.pid, std::string(thread.name)};
+  if (!filter_.selects_thread(thread.pid, thread.tid, thread.name)) return kLeftOut;
+  latest.number =
+      index_->threads.try_emplace({thread.pid, thread.tid, latest.name}, profile_.threads.size()).first->second;
+  if (latest.number == profile_.threads.size()) {
+    profile_.threads.push_back({thread.pid, thread.tid, latest.name, std::string(thread.process_name)});
+  }
+  return latest.number;
+}
+
+bool Builder::selects(std::span<const symbols::FrameId> frames) {
+  std::vector<uint8_t>& verdicts = index_->verdicts;
+  while (verdicts.size() < profile_.frames.size()) {
+    const symbols::Frame& frame = profile_.frames[verdicts.size()];
+    verdicts.push_back((filter_.selects_frame(frame) ? kSelectedFrame : 0) |
+                       (filter_.selects_method(frame) ? kSelectedMethod : 0));
+  }
+  uint8_t found = 0;
+  return std::ranges::any_of(
+      frames, [&](symbols::FrameId frame) { return (found |= verdicts[frame]) == (kSelectedFrame | kSelectedMethod); });
+}
+
+StackId Builder::intern_stack(std::span<const symbols::FrameId> frames) {
+  const XXH128_hash_t hash = XXH3_128bits(frames.data(), frames.size_bytes());
+  Index::RecentStack& recent = index_->recent_stacks[hash.low64 % kRecentStacks];
+  if (XXH128_isEqual(recent.hash, hash) != 0) return recent.stack;
+  recent = {hash};
+  if (!selects(frames)) return kNoStack;
+  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    const auto [entry, is_new] = index_->stacks.try_emplace(pack(recent.stack, *frame), profile_.stacks.size());
+    if (is_new) profile_.stacks.push_back({recent.stack, *frame});
+    recent.stack = entry->second;
+  }
+  return recent.stack;
+}
+
+void Builder::add(uint32_t event, const ThreadKey& thread, std::span<const symbols::FrameId> frames, uint64_t time,
+                  Amount amount) {
+  profile_.events[event].total += amount;
+  const uint32_t thread_number = intern_thread(thread);
+  const StackId stack = thread_number == kLeftOut ? kNoStack : intern_stack(frames);
+  if (stack == kNoStack) return;
+  const auto [entry, is_new] =
+      index_->tallies.try_emplace({pack(thread_number, stack), event}, profile_.tallies.size());
+  if (is_new) profile_.tallies.push_back({event, thread_number, stack});
+  profile_.tallies[entry->second].amount += amount;
+  if (keeps_times_ && amount.samples > 0) profile_.samples.push_back({time, amount.weight, entry->second});
+}
+
+}  // namespace jitprof::profile

@@ -1,0 +1,76 @@
+#pragma once
+
+// The one in-memory model, on which every view stands. Its size follows the distinct stacks, not the samples.
+
+#include <string>
+#include <vector>
+
+#include "symbols/frame.h"
+
+namespace jitprof::profile {
+
+using StackId = uint32_t;
+inline constexpr StackId kNoStack = UINT32_MAX;
+
+/// A frame on top of a shorter stack, which has a smaller id. So one pass by id sees callers before callees.
+struct Stack {
+  StackId caller = kNoStack;
+  symbols::FrameId frame = 0;
+};
+
+/// A thread under one name. One that was renamed is there once for each name that was sampled.
+struct Thread {
+  uint32_t pid = 0;
+  uint32_t tid = 0;
+  std::string name;
+  std::string process_name;
+};
+
+struct Amount {
+  uint64_t samples = 0;
+  uint64_t weight = 0;  ///< in the event's unit: nanoseconds, cycles, ...
+
+  Amount& operator+=(const Amount& other) {
+    samples += other.samples;
+    weight += other.weight;
+    return *this;
+  }
+};
+
+struct Event {
+  std::string name;
+  bool is_in_nanoseconds = false;
+  /// All of the time range, whatever other filters left out.
+  Amount total;
+};
+
+/// The samples that share an event, a thread and a stack.
+struct Tally {
+  uint32_t event = 0;
+  uint32_t thread = 0;
+  StackId stack = 0;
+  Amount amount;  ///< an estimate, such as for unsampled system time, has weight but no samples
+};
+
+struct TimedSample {
+  uint64_t time = 0;
+  uint64_t weight = 0;
+  uint32_t tally = 0;
+};
+
+struct Profile {
+  symbols::FrameTable frames;
+  std::vector<Stack> stacks;
+  std::vector<Thread> threads;
+  std::vector<Event> events;
+  std::vector<Tally> tallies;
+  std::vector<TimedSample> samples;  ///< in time order; empty unless asked for
+
+  uint64_t lost_samples = 0;
+  uint64_t throttlings = 0;  ///< how often the kernel paused sampling; it does not say how many samples that cost
+  std::vector<std::string> notes;
+
+  const symbols::Frame& leaf_of(StackId stack) const { return frames[stacks[stack].frame]; }
+};
+
+}  // namespace jitprof::profile

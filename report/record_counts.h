@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/file.h"
+#include "perfdata/recording.h"
+
+namespace jitprof::report {
+
+/// Prints the number of records of each type, then each event's samples, as `perf report --stats` does.
+void print_record_counts(const perfdata::Recording& recording, OutputFile& out);
+
+}  // namespace jitprof::report

@@ -1,0 +1,107 @@
+#include "report/sort_keys.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "symbols/names.h"
+
+namespace jitprof::report {
+namespace {
+
+struct KeyNames {
+  std::string_view spellings;
+  std::string_view heading;
+};
+
+/// In the order of SortKey.
+constexpr std::array<KeyNames, 10> kKeys = {{{"comm", "Thread"},
+                                             {"pid tgid process", "Pid:Process"},
+                                             {"tid thread", "Tid:Thread"},
+                                             {"dso library", "Library"},
+                                             {"sym symbol method", "Method"},
+                                             {"signature", "Signature"},
+                                             {"srcfile", "Source file"},
+                                             {"srcline line", "Source line"},
+                                             {"tier", "Tier"},
+                                             {"compiled", "Compiled method"}}};
+
+std::string or_else(std::string_view text, std::string_view fallback) {
+  return std::string(text.empty() ? fallback : text);
+}
+
+}  // namespace
+
+std::string all_sort_keys() {
+  std::string list;
+  for (const KeyNames& key : kKeys) list += fmt::format("{}{}", list.empty() ? "" : ", ", split(key.spellings, " ")[0]);
+  return list;
+}
+
+std::vector<SortKey> parse_sort_keys(std::string_view list) {
+  const auto unknown = [](std::string_view word) {
+    return Error(fmt::format("there is no sort key '{}'", word), fmt::format("Choose from: {}.", all_sort_keys()));
+  };
+  std::vector<SortKey> keys;
+  for (const std::string_view word : split(list, ", ")) {
+    const auto* const key = std::ranges::find_if(
+        kKeys, [&](const KeyNames& names) { return std::ranges::count(split(names.spellings, " "), word) > 0; });
+    if (key == kKeys.end()) throw unknown(word);
+    keys.push_back(static_cast<SortKey>(key - kKeys.begin()));
+  }
+  if (keys.empty()) throw unknown(list);
+  return keys;
+}
+
+std::string_view heading_of(SortKey key) { return kKeys[static_cast<size_t>(key)].heading; }
+
+symbols::Lines lines_needed_for(const std::vector<SortKey>& keys) {
+  const auto needs_source = [](SortKey key) { return key == SortKey::kSourceFile || key == SortKey::kSourceLine; };
+  return std::ranges::any_of(keys, needs_source) ? symbols::Lines::kAll : symbols::Lines::kNone;
+}
+
+std::string label_of(const profile::Thread& thread, SortKey key) {
+  if (key == SortKey::kProcess) return fmt::format("{}:{}", static_cast<int32_t>(thread.pid), thread.process_name);
+  if (key == SortKey::kThread) return fmt::format("{}:{}", static_cast<int32_t>(thread.tid), thread.name);
+  return or_else(thread.name, fmt::format(":{}", static_cast<int32_t>(thread.tid)));
+}
+
+FrameLabels::FrameLabels(const symbols::FrameTable& frames) {
+  for (symbols::FrameId id = 0; id < frames.size(); ++id) {
+    std::vector<std::string_view>& signatures = signatures_[frames[id].name.data()];
+    if (std::ranges::count(signatures, frames[id].signature) == 0) signatures.push_back(frames[id].signature);
+  }
+}
+
+std::string FrameLabels::method_label(const symbols::Frame& frame) const {
+  const std::vector<std::string_view>& signatures = signatures_.at(frame.name.data());
+  if (signatures.size() == 1) return std::string(frame.name);
+  const std::string brief = symbols::readable_signature(frame.signature);
+  // A bridge method differs only in its result, and two classes can have one simple name.
+  const bool is_ambiguous = std::ranges::any_of(signatures, [&](std::string_view other) {
+    return other != frame.signature && symbols::readable_signature(other) == brief;
+  });
+  return std::string(frame.name) + (is_ambiguous ? symbols::readable_signature(frame.signature, true) : brief);
+}
+
+std::string FrameLabels::label_of(const symbols::Frame& frame, SortKey key) const {
+  switch (key) {
+    case SortKey::kLibrary:
+      return or_else(base_name(frame.library), "-");
+    case SortKey::kSignature:
+      return or_else(frame.signature, "-");
+    case SortKey::kSourceFile:
+      return or_else(frame.file, "??");
+    case SortKey::kSourceLine:
+      return fmt::format("{}:{}", or_else(base_name(frame.file), "??"), frame.line);
+    case SortKey::kTier:
+      return std::string(name_of(frame.kind));
+    default:
+      return method_label(frame);
+  }
+}
+
+}  // namespace jitprof::report

@@ -1,0 +1,138 @@
+#include "symbols/debug_info.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include <algorithm>
+
+#include "jitdump/side_reader.h"
+
+namespace jitprof::symbols {
+namespace {
+
+constexpr std::string_view kDebugRoot = "/usr/lib/debug";
+
+uint32_t checksum_of(const ElfFile& file) {
+  size_t size = 0;
+  const char* bytes = elf_rawfile(file.get(), &size);
+  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes), size);
+}
+
+template <typename Value>
+void assign_ranges(AddressMap<Value>& map, Dwarf_Die* die, const Value& value) {
+  Dwarf_Addr base = 0;
+  Dwarf_Addr start = 0;
+  Dwarf_Addr end = 0;
+  for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
+    // The linker moves the functions that it discards to address 0.
+    if (start != 0) map.assign(start, end, value);
+  }
+}
+
+AddressMap<Dwarf_Die> functions_of(Dwarf_Die* unit) {
+  AddressMap<Dwarf_Die> functions;
+  const auto add = [](Dwarf_Die* function, void* map) -> int {
+    assign_ranges(*static_cast<AddressMap<Dwarf_Die>*>(map), function, *function);
+    return DWARF_CB_OK;
+  };
+  dwarf_getfuncs(unit, add, &functions, 0);
+  return functions;
+}
+
+/// The inlined calls in `scope` that hold `address`, outermost first.
+std::vector<Dwarf_Die> inlined_calls(Dwarf_Die scope, uint64_t address) {
+  std::vector<Dwarf_Die> calls;
+  bool has_more = dwarf_child(&scope, &scope) == 0;
+  while (has_more && calls.size() < jitdump::kMaxInlineDepth) {
+    if (dwarf_haspc(&scope, address) == 1) {
+      if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine) calls.push_back(scope);
+      has_more = dwarf_child(&scope, &scope) == 0;
+    } else {
+      has_more = dwarf_siblingof(&scope, &scope) == 0;
+    }
+  }
+  return calls;
+}
+
+std::string_view or_empty(const char* text) { return text == nullptr ? "" : text; }
+
+std::string_view function_name(Dwarf_Die* die) {
+  Dwarf_Attribute attribute;
+  for (const unsigned name : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {
+    if (const char* text = dwarf_formstring(dwarf_attr_integrate(die, name, &attribute))) return text;
+  }
+  return {};
+}
+
+SourcePosition position_of_call(Dwarf_Die* unit, Dwarf_Die* call) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word file = 0;
+  Dwarf_Word line = 0;
+  Dwarf_Files* files = nullptr;
+  SourcePosition position;
+  if (dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line) == 0) position.line = line;
+  if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) == 0 &&
+      dwarf_getsrcfiles(unit, &files, nullptr) == 0) {
+    position.file = or_empty(dwarf_filesrc(files, file, nullptr, nullptr));
+  }
+  return position;
+}
+
+}  // namespace
+
+std::optional<ElfFile> open_debug_file(const ElfFile& file, const std::string& path) {
+  const Bytes build_id = file.build_id();
+  std::vector<std::string> places;
+  if (!build_id.empty()) {
+    std::string digits;
+    for (const uint8_t byte : build_id) digits += fmt::format("{:02x}", byte);
+    places.push_back(fmt::format("{}/.build-id/{}.debug", kDebugRoot, digits.insert(2, "/")));
+  }
+  GElf_Word checksum = 0;
+  if (const char* link = dwelf_elf_gnu_debuglink(file.get(), &checksum)) {
+    const std::string folder = path.substr(0, path.rfind('/') + 1);
+    places.insert(places.end(), {folder + link, folder + ".debug/" + link, std::string(kDebugRoot) + folder + link});
+  }
+  for (const std::string& place : places) {
+    std::optional<ElfFile> debug = place == path ? std::nullopt : ElfFile::open(place);
+    if (!debug) continue;
+    if (build_id.empty() ? checksum_of(*debug) == checksum : std::ranges::equal(debug->build_id(), build_id)) {
+      return debug;
+    }
+  }
+  return std::nullopt;
+}
+
+DebugInfo::DebugInfo(const ElfFile& file) : dwarf_(dwarf_begin_elf(file.get(), DWARF_C_READ, nullptr), dwarf_end) {
+  // Not dwarf_addrdie, which needs .debug_aranges; clang writes none.
+  Dwarf_Die die;
+  for (Dwarf_CU* unit = nullptr; dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0;) {
+    assign_ranges(unit_at_, &die, units_.size());
+    units_.push_back({die});
+  }
+}
+
+std::vector<SourcePosition> DebugInfo::positions_at(uint64_t address) {
+  std::vector<SourcePosition> positions(1);
+  const auto* range = unit_at_.find(address);
+  if (range == nullptr) return positions;
+  Unit& unit = units_[range->value];
+  if (Dwarf_Line* row = dwarf_getsrc_die(&unit.die, address)) {
+    int line = 0;
+    dwarf_lineno(row, &line);
+    positions[0] = {.file = or_empty(dwarf_linesrc(row, nullptr, nullptr)), .line = static_cast<uint32_t>(line)};
+  }
+  if (!unit.functions) unit.functions = functions_of(&unit.die);
+  const auto* function = unit.functions->find(address);
+  if (function == nullptr) return positions;
+  std::vector<Dwarf_Die> calls = inlined_calls(function->value, address);
+  for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
+    positions.back().inlined_function = function_name(&*call);
+    positions.push_back(position_of_call(&unit.die, &*call));
+  }
+  return positions;
+}
+
+}  // namespace jitprof::symbols

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace jitprof::symbols {
+
+struct FunctionName {
+  std::string name;
+  std::string signature;
+};
+
+/// Reads a symbol as C++ mangles it, or as perf's JVMTI agent spells it: "Ljava/lang/String;indexOf(II)I".
+/// Any other symbol is its own name.
+FunctionName parse_symbol(std::string_view symbol);
+
+/// "(I[Ljava/lang/String;)V" gives "(int, String[])", or with packages "(int, java.lang.String[]) void".
+/// What is no JVM signature stays as it is.
+std::string readable_signature(std::string_view signature, bool in_full = false);
+
+}  // namespace jitprof::symbols

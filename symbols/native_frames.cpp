@@ -1,0 +1,138 @@
+#include "symbols/native_frames.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "base/text.h"
+#include "symbols/debug_info.h"
+#include "symbols/names.h"
+#include "symbols/symbol_table.h"
+
+namespace jitprof::symbols {
+
+std::string_view listed_build_id(const perfdata::Recording& recording, std::string_view path) {
+  for (const perfdata::FileBuildId& listed : recording.features().build_ids) {
+    if (listed.path == path && listed.machine_pid == perfdata::kKernelPid) return text_of(listed.id.bytes());
+  }
+  return {};
+}
+
+bool is_same_build_id(std::string_view recorded, Bytes actual) {
+  return perfdata::BuildId::of(bytes_of(recorded)).data == perfdata::BuildId::of(actual).data;
+}
+
+bool was_recorded_here(const perfdata::Recording& recording) {
+  utsname here{};
+  uname(&here);
+  return recording.features().os_release == here.release && recording.features().hostname == here.nodename;
+}
+
+struct NativeFrames::Library {
+  Frame common;               ///< what all its frames share
+  bool wants_source = false;  ///< whether its DWARF is read
+  std::string unnamed_cause;
+  std::optional<ElfFile> file;  ///< nullopt if it is missing or has changed
+  std::optional<ElfFile> debug_file;
+  std::optional<SymbolTable> symbols;
+  std::optional<DebugInfo> debug_info;
+  /// By the symbol's address in memory. Demangling is the costly part of a lookup.
+  std::unordered_map<const char*, FunctionName> names;
+};
+
+NativeFrames::NativeFrames(const perfdata::Recording& recording, FrameTable& frames, Lines lines, Notes& notes)
+    : recording_(recording), frames_(frames), lines_(lines), notes_(notes) {}
+
+NativeFrames::~NativeFrames() = default;
+
+bool NativeFrames::is_recorded_file(const FileIdentity& identity, const std::string& path, Bytes build_id,
+                                    bool is_image) const {
+  const std::string_view recorded =
+      identity.build_id.empty() ? listed_build_id(recording_, identity.path) : identity.build_id;
+  if (!recorded.empty()) return is_same_build_id(recorded, build_id);
+  // An image is named after its process and load, and injecting once more writes it anew.
+  if (is_image) return true;
+  if (path == "[vdso]") return was_recorded_here(recording_);
+  struct stat file{};
+  struct stat recording{};
+  if (stat(path.c_str(), &file) != 0) return false;
+  if (stat(recording_.path().c_str(), &recording) == 0 &&
+      std::pair(file.st_mtim.tv_sec, file.st_mtim.tv_nsec) >
+          std::pair(recording.st_mtim.tv_sec, recording.st_mtim.tv_nsec)) {
+    return false;
+  }
+  if (identity.inode == 0) return was_recorded_here(recording_);
+  // An overlay file system puts its layer's number in the high bits of what stat gives.
+  return static_cast<uint32_t>(file.st_ino) == static_cast<uint32_t>(identity.inode);
+}
+
+std::unique_ptr<NativeFrames::Library> NativeFrames::open(const Mapping& mapping, bool is_image) {
+  const FileIdentity& identity = *mapping.file;
+  auto library = std::make_unique<Library>();
+  library->common = is_image ? Frame{.library = kJitLibrary, .kind = FrameKind::kCompiled}
+                             : Frame{.library = identity.path, .kind = FrameKind::kNative};
+  library->wants_source = is_image || lines_ == Lines::kAll;
+  const std::string_view name = is_image ? "a jitted-PID-N.so" : base_name(identity.path);
+
+  bool has_changed = false;
+  for (const std::string& path :
+       is_image ? places_for(jit_folder_of(recording_.path()), identity.path) : std::vector{identity.path}) {
+    // A 32-bit process has another vDSO than ours.
+    std::optional<ElfFile> file =
+        path == "[vdso]" && mapping.address > UINT32_MAX ? ElfFile::open_vdso() : ElfFile::open(path);
+    if (!file) continue;
+    has_changed = !is_recorded_file(identity, path, file->build_id(), is_image);
+    if (has_changed) continue;
+    library->file = std::move(file);
+    if (!is_image) library->debug_file = open_debug_file(*library->file, path);
+    library->symbols.emplace(*library->file, library->debug_file ? &*library->debug_file : nullptr);
+    library->unnamed_cause = fmt::format("no symbol in {}", name);
+    return library;
+  }
+  library->unnamed_cause = fmt::format("{} {}", name, has_changed ? "has changed" : "is missing");
+  if (is_image) {
+    notes_.add("Images of JIT code are missing or have changed. Inject the original recording again.");
+  } else if (has_changed) {
+    notes_.add(
+        fmt::format("{} has changed since the recording and is not read. Restore it, or record again.", identity.path));
+  }
+  return library;
+}
+
+void NativeFrames::append_functions(Library& library, std::string_view symbol, uint64_t address,
+                                    std::vector<FrameId>& out) {
+  std::vector<SourcePosition> positions(1);
+  if (library.wants_source) {
+    if (!library.debug_info) library.debug_info.emplace(library.debug_file ? *library.debug_file : *library.file);
+    positions = library.debug_info->positions_at(address);
+  }
+  for (const SourcePosition& position : positions) {
+    const bool is_inlined = &position != &positions.back();
+    const std::string_view spelling = is_inlined ? position.inlined_function : symbol;
+    if (spelling.empty()) continue;
+    const auto [name, is_new] = library.names.try_emplace(spelling.data());
+    if (is_new) name->second = parse_symbol(spelling);
+    Frame frame = library.common;
+    frame.name = name->second.name;
+    frame.signature = name->second.signature;
+    frame.marks = is_inlined ? kInlined : 0;
+    if (lines_ != Lines::kNone) std::tie(frame.file, frame.line) = std::tie(position.file, position.line);
+    out.push_back(frames_.intern(frame));
+  }
+}
+
+void NativeFrames::append(const Mapping& mapping, uint64_t address, bool is_image, std::vector<FrameId>& out) {
+  std::unique_ptr<Library>& library = libraries_[mapping.file];
+  if (library == nullptr) library = open(mapping, is_image);
+  if (library->file) {
+    const uint64_t offset = mapping.file_offset_of(address);
+    // In perf's images addresses are offsets, and old ones have no segment that covers all the code.
+    const uint64_t linked_address = library->file->address_of(offset).value_or(is_image ? offset : UINT64_MAX);
+    if (const std::string_view symbol = library->symbols->find(linked_address); !symbol.empty()) {
+      return append_functions(*library, symbol, linked_address, out);
+    }
+  }
+  out.push_back(frames_.intern_unnamed(library->unnamed_cause, library->common.kind, library->common.library));
+}
+
+}  // namespace jitprof::symbols

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "symbols/frame.h"
+#include "symbols/notes.h"
+#include "symbols/process_table.h"
+
+namespace jitprof::symbols {
+
+/// The build id that the recording's header lists for `path`; empty if it lists none.
+std::string_view listed_build_id(const perfdata::Recording& recording, std::string_view path);
+
+/// Whether `recorded`, which perf may have cut or padded to 20 bytes, is `actual`.
+bool is_same_build_id(std::string_view recorded, Bytes actual);
+
+/// Whether the recording names this machine's kernel release and host.
+bool was_recorded_here(const perfdata::Recording& recording);
+
+/// Names the code in ELF files. A file is opened when first asked for, and only read if it is the recorded one.
+class NativeFrames {
+ public:
+  NativeFrames(const perfdata::Recording& recording, FrameTable& frames, Lines lines, Notes& notes);
+  ~NativeFrames();
+
+  /// Appends at least one frame, innermost first. An image is a jitted-PID-N.so.
+  void append(const Mapping& mapping, uint64_t address, bool is_image, std::vector<FrameId>& out);
+
+ private:
+  struct Library;
+
+  std::unique_ptr<Library> open(const Mapping& mapping, bool is_image);
+  bool is_recorded_file(const FileIdentity& identity, const std::string& path, Bytes build_id, bool is_image) const;
+  void append_functions(Library& library, std::string_view symbol, uint64_t address, std::vector<FrameId>& out);
+
+  const perfdata::Recording& recording_;
+  FrameTable& frames_;
+  Lines lines_;
+  Notes& notes_;
+  std::map<const FileIdentity*, std::unique_ptr<Library>> libraries_;
+};
+
+}  // namespace jitprof::symbols

@@ -1,0 +1,188 @@
+#include "symbols/resolver.h"
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "symbols/jit_frames.h"
+#include "symbols/kernel_frames.h"
+#include "symbols/native_frames.h"
+
+namespace jitprof::symbols {
+namespace {
+
+/// A part of a vector that still grows.
+struct Slice {
+  uint32_t start = 0;
+  uint32_t size = 0;
+};
+
+/// What an address of a process meant when it was last looked up.
+struct Meaning {
+  uint64_t from = 0;
+  uint64_t until = 0;
+  uint32_t version = 0;
+  Slice frames;
+};
+
+/// An address or offset, and a number for what it lies in.
+struct Place {
+  uint64_t owner;
+  uint64_t position;
+
+  bool operator==(const Place&) const = default;
+};
+
+struct PlaceHash {
+  size_t operator()(const Place& place) const { return place.position + place.owner * 0x9E37'79B9'7F4A'7C15; }
+};
+
+/// Stacks walked by frame pointers hold stray numbers without end.
+constexpr size_t kMaxCachedAddresses = 1'500'000;
+
+}  // namespace
+
+class Resolver::Implementation {
+ public:
+  Implementation(const perfdata::Recording& recording, FrameTable& frames, Lines lines)
+      : table(recording),
+        frames_(frames),
+        jit_(frames, lines),
+        native_(recording, frames, lines, notes),
+        kernel_(recording, frames, notes) {}
+
+  std::span<const FrameId> frames_at(uint32_t pid, const Process& process, uint64_t time, CodeAddress address) {
+    const bool is_user = address.space == AddressSpace::kUser;
+    const uint64_t owner = uint64_t{is_user ? pid : 0} << 8 | static_cast<uint8_t>(address.space);
+    Meaning& meaning = meanings_[{owner, address.value}];
+    if (time < meaning.from || time >= meaning.until || (is_user && meaning.version != process.version)) {
+      meaning = look_up(pid, process, time, address);
+    }
+    return std::span(chains_).subspan(meaning.frames.start, meaning.frames.size);
+  }
+
+  void limit_memory() {
+    if (meanings_.size() < kMaxCachedAddresses) return;
+    meanings_.clear();
+    by_offset_.clear();
+    chains_.clear();
+  }
+
+  ProcessTable table;
+  Notes notes;
+  std::vector<FrameId> stack;
+
+ private:
+  Meaning look_up(uint32_t pid, const Process& process, uint64_t time, CodeAddress address);
+  FrameId unnamed_frame(const Process& process, uint64_t time, uint64_t address);
+
+  /// The frames that `append` adds for this offset in a file or piece of code, whichever process has it where.
+  template <typename Append>
+  Slice chain_of(const void* owner, uint64_t offset, Append append) {
+    Slice& chain = by_offset_[{reinterpret_cast<uintptr_t>(owner), offset}];
+    if (chain.size == 0) {
+      chain.start = chains_.size();
+      append();
+      chain.size = chains_.size() - chain.start;
+    }
+    return chain;
+  }
+
+  Slice chain_of(FrameId frame) {
+    return chain_of(nullptr, frame, [&] { chains_.push_back(frame); });
+  }
+
+  Slice chain_of(const Mapping& mapping, uint64_t address, bool is_image) {
+    return chain_of(mapping.file, mapping.file_offset_of(address),
+                    [&] { native_.append(mapping, address, is_image, chains_); });
+  }
+
+  FrameTable& frames_;
+  JitFrames jit_;
+  NativeFrames native_;
+  KernelFrames kernel_;
+  std::vector<FrameId> chains_;
+  boost::unordered_flat_map<Place, Meaning, PlaceHash> meanings_;
+  boost::unordered_flat_map<Place, Slice, PlaceHash> by_offset_;
+};
+
+FrameId Resolver::Implementation::unnamed_frame(const Process& process, uint64_t time, uint64_t address) {
+  const auto jit_frame = [&](std::string_view cause) {
+    return frames_.intern_unnamed(cause, FrameKind::kCompiled, kJitLibrary);
+  };
+  const JitDump* newest = nullptr;
+  for (const DumpReference* reference : process.dumps) {
+    if (!reference->defines_reserved_addresses() && reference->dump != nullptr) newest = reference->dump;
+  }
+  if (newest != nullptr && time >= newest->stopped_at()) {
+    notes.add(
+        "The agent stopped before the recording did, so later JIT code has no names. "
+        "The JVM's standard error says why.");
+    return jit_frame("the agent had stopped");
+  }
+  // perf inject drops anonymous mappings, so with a dump they cannot tell stray addresses from unreported code.
+  if (newest != nullptr || !process.images.empty()) return jit_frame("unknown code");
+  if (process.mappings.find(address) == nullptr) return frames_.intern_unnamed("unknown code", FrameKind::kUnknown, "");
+  if (!process.is_jvm) return jit_frame("generated code with no JIT dump");
+  notes.add(
+      "A JVM ran without the agent, so its Java code has no names. "
+      "Start it with jitprof record -- java ..., or give it -agentpath:PATH/libprofjvmti.so.");
+  return jit_frame("JVM without the agent");
+}
+
+Meaning Resolver::Implementation::look_up(uint32_t pid, const Process& process, uint64_t time, CodeAddress address) {
+  Meaning meaning{.until = kForever, .version = process.version};
+  if (address.space == AddressSpace::kKernel) {
+    meaning.frames = chain_of(kernel_.frame_at(table.process(perfdata::kKernelPid), address.value));
+  } else if (address.space == AddressSpace::kGuest) {
+    meaning.frames = chain_of(frames_.intern_unnamed("guest or hypervisor", FrameKind::kUnknown, ""));
+  } else if (const Mapping* mapping = process.file_at(address.value)) {
+    meaning.frames = chain_of(*mapping, address.value, false);
+  } else {
+    const JitHit hit = table.jit_code_at(pid, time, address.value);
+    meaning.from = time;
+    meaning.until = hit.holds_until;
+    if (hit.code != nullptr) {
+      const uint32_t offset = address.value - hit.start;
+      meaning.frames = chain_of(hit.code, offset, [&] { jit_.append(*hit.code, offset, chains_); });
+    } else if (const auto* image = process.images.find(address.value)) {
+      meaning.frames = chain_of(image->value, address.value, true);
+    } else {
+      meaning.frames = chain_of(unnamed_frame(process, time, address.value));
+    }
+  }
+  return meaning;
+}
+
+Resolver::Resolver(const perfdata::Recording& recording, FrameTable& frames, Lines lines)
+    : implementation_(std::make_unique<Implementation>(recording, frames, lines)) {}
+
+Resolver::~Resolver() = default;
+
+ProcessTable& Resolver::processes() { return implementation_->table; }
+
+std::span<const FrameId> Resolver::frames_at(uint32_t pid, uint64_t time, CodeAddress address) {
+  implementation_->limit_memory();
+  return implementation_->frames_at(pid, processes().process(pid), time, address);
+}
+
+std::span<const FrameId> Resolver::stack_of(const perfdata::Sample& sample) {
+  implementation_->limit_memory();
+  std::vector<FrameId>& stack = implementation_->stack;
+  stack.clear();
+  const Process& process = processes().process(sample.pid);
+  for_each_address(sample, [&](CodeAddress address) {
+    for (const FrameId frame : implementation_->frames_at(sample.pid, process, sample.time, address)) {
+      stack.push_back(frame);
+    }
+  });
+  return stack;
+}
+
+std::vector<std::string> Resolver::notes() const {
+  Notes notes = implementation_->notes;
+  for (const JitDump* dump : implementation_->table.dumps()) {
+    for (std::string& note : dump->notes()) notes.add(std::move(note));
+  }
+  return notes.all();
+}
+
+}  // namespace jitprof::symbols

@@ -1,0 +1,38 @@
+#pragma once
+
+// The one way from (process, time, address) to frames, so that no two commands disagree.
+
+#include <span>
+
+#include "symbols/callchain.h"
+#include "symbols/frame.h"
+#include "symbols/process_table.h"
+
+namespace jitprof::symbols {
+
+class Resolver {
+ public:
+  /// Frames go into `frames`, which does not need the resolver afterwards.
+  Resolver(const perfdata::Recording& recording, FrameTable& frames, Lines lines);
+  ~Resolver();
+
+  /// Give it each record, in time order, before resolving later addresses.
+  ProcessTable& processes();
+
+  /// At least one frame, innermost first; all but the last are inlined. An address with no name gives a frame
+  /// "[unnamed: CAUSE]". Valid until the next call. Throws Error as ProcessTable::jit_code_at() does.
+  std::span<const FrameId> frames_at(uint32_t pid, uint64_t time, CodeAddress address);
+
+  /// The frames of all the sample's addresses, leaf first. Valid until the next call.
+  std::span<const FrameId> stack_of(const perfdata::Sample& sample);
+
+  /// What was amiss with the files that were needed so far, and the remedies.
+  std::vector<std::string> notes() const;
+
+ private:
+  class Implementation;
+
+  std::unique_ptr<Implementation> implementation_;
+};
+
+}  // namespace jitprof::symbols
