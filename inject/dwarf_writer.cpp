@@ -98,6 +98,7 @@ class DwarfWriter {
   void write_abbreviations() {
     write_abbreviation(kUnit, DW_TAG_compile_unit, DW_CHILDREN_yes,
                        {{DW_AT_name, DW_FORM_strp},
+                        {DW_AT_comp_dir, DW_FORM_string},
                         {DW_AT_stmt_list, DW_FORM_sec_offset},
                         {DW_AT_low_pc, DW_FORM_addr},
                         {DW_AT_high_pc, DW_FORM_data4}});
@@ -135,7 +136,8 @@ class DwarfWriter {
 
     entries_.u8(kUnit);
     entries_.u32(add_string(file_name(info_.files.front())));
-    entries_.u32(0);  // where the line table starts
+    entries_.c_string(".");  // Given no folder, eu-addr2line puts "(null)" before each file.
+    entries_.u32(0);         // where the line table starts
     write_extent();
 
     for (const std::string_view method : info_.inlined_methods) {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "inject/dwarf_writer.h"
 #include "inject/elf_builder.h"
+#include "symbols/names.h"
 
 namespace jitprof::inject {
 namespace {
@@ -61,7 +62,7 @@ Image build_image(const symbols::JitCode& code, const jitdump::ScopeTable* scope
   const jitdump::LoadedCode& load = *code.load;
   const jitdump::Dump& dump = code.dump->dump();
   const ElfTarget target{.machine = static_cast<uint16_t>(dump.header.elf_machine), .order = dump.order};
-  const std::string name = printable(load.name);
+  const std::string name = printable(symbols::parse_symbol(load.name).name);
   const DwarfFunction function{.name = name,
                                .address = kTextOffset,
                                .size = static_cast<uint32_t>(load.code.size()),

@@ -1,0 +1,1 @@
+suites += {'inject': [files('image_test.cpp', 'inject_test.cpp'), inject]}

@@ -1,0 +1,1 @@
+suites += {'jitdump': [files('dump_test.cpp', 'side_test.cpp'), jitdump]}

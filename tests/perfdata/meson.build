@@ -1,0 +1,1 @@
+suites += {'perfdata': [files('file_test.cpp', 'records_test.cpp'), perfdata]}
