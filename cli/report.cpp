@@ -57,14 +57,15 @@ int run(const Arguments& arguments) {
   if (arguments.children) table.shares = report::Shares::kTotalThenSelf;
   if (arguments.no_children) table.shares = report::Shares::kSelfOnly;
   if (arguments.stdio && !table.percent_limit) table.percent_limit = 0;
-  const profile::LoadOptions load{.filter = arguments.view.filter(), .lines = report::lines_needed_for(table.keys)};
+  const profile::Filter filter = arguments.view.filter();
+  const profile::LoadOptions load{.filter = filter, .lines = report::lines_needed_for(table.keys, filter)};
 
   const perfdata::Recording recording = arguments.view.open();
   OutputFile out("-");
   if (arguments.stats) {
     report::print_record_counts(recording, out);
   } else {
-    report::print_table(profile::load(recording, load), load.filter, table, out);
+    report::print_table(profile::load(recording, load), filter, table, out);
   }
   out.commit();
   return 0;

@@ -24,9 +24,11 @@ std::optional<Moment> parse_moment(std::string_view text, Moment if_empty) {
   return Moment{static_cast<uint64_t>(std::llround(seconds * kNsPerSecond)), is_relative};
 }
 
+bool has_wildcard(std::string_view pattern) { return pattern.find_first_of("*?") != std::string_view::npos; }
+
 bool matches(const std::string& pattern, std::string_view text) {
-  // Names such as "[JIT]" stand for themselves too.
-  return pattern == text || fnmatch(pattern.c_str(), std::string(text).c_str(), 0) == 0;
+  // Without a wildcard, "[JIT]" is a name and no set of letters.
+  return has_wildcard(pattern) ? fnmatch(pattern.c_str(), std::string(text).c_str(), 0) == 0 : pattern == text;
 }
 
 bool lets_through(const std::vector<std::string>& patterns, std::string_view text) {
@@ -63,7 +65,7 @@ bool Filter::selects_frame(const symbols::Frame& frame) const {
 
 bool Filter::selects_method(const symbols::Frame& frame) const {
   return methods.empty() || std::ranges::any_of(methods, [&](const std::string& part) {
-           if (part.find_first_of("*?") != std::string::npos) return matches("*" + part + "*", frame.name);
+           if (has_wildcard(part)) return matches("*" + part + "*", frame.name);
            return frame.name.find(part) != std::string_view::npos;
          });
 }

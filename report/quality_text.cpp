@@ -51,7 +51,8 @@ std::vector<std::string> warnings_of(const profile::Profile& profile, const prof
                                 profile.throttlings));
   }
   if (std::string note = unsampled_note(profile); !note.empty()) lines.push_back(std::move(note));
-  if (quality.in_coarse_code > 0) {
+  // Even at launch, the JVM compiles a few methods before the agent can listen.
+  if (quality.in_coarse_code > quality.samples / 100) {
     lines.push_back(
         fmt::format("{} of samples are in code compiled before the agent came, whose inlined methods and "
                     "lines are approximate.",

@@ -31,6 +31,7 @@ class Numbering {
 /// The frames that share a row.
 struct FrameGroups {
   Numbering<std::pair<Cells, bool>> groups;  ///< the cells, with those about threads empty, and whether it is selected
+  std::vector<bool> is_jit_method;           ///< by group, going by its first frame
   std::vector<uint32_t> by_stack;
 };
 
@@ -54,6 +55,8 @@ FrameGroups group_frames(const profile::Profile& profile, const std::vector<Sort
         cells.push_back(is_about_thread(key) ? "" : labels.label_of(described, key));
       }
       entry->second = result.groups.number_of({std::move(cells), filter.selects_frame(frame)});
+      result.is_jit_method.resize(std::max<size_t>(result.is_jit_method.size(), entry->second + 1),
+                                  is_jit(frame.kind) && frame.kind != symbols::FrameKind::kStub);
     }
     result.by_stack.push_back(entry->second);
   }
@@ -144,7 +147,7 @@ std::vector<std::vector<Row>> rows_by_event(const profile::Profile& profile, con
       const auto& [cells, is_selected] = frames.groups[sum.group];
       if (!is_selected) continue;
       if (calls) row_of_group[sum.group] = rows.size();
-      Row& row = rows.emplace_back(Row{cells, sum.self, sum.total});
+      Row& row = rows.emplace_back(Row{cells, sum.self, sum.total, frames.is_jit_method[sum.group]});
       for (size_t column = 0; column < keys.size(); ++column) row.cells[column] += thread_cells[column];
     }
     if (calls) calls->add_neighbours(tallies, rows, row_of_group);

@@ -18,6 +18,7 @@ struct Row {
   std::vector<std::string> cells;  ///< one for each sort key
   profile::Amount self;
   profile::Amount total;
+  bool is_jit_method = false;
   std::vector<Neighbour> callers;  ///< heaviest first
   std::vector<Neighbour> callees;
 };

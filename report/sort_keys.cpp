@@ -58,9 +58,11 @@ std::vector<SortKey> parse_sort_keys(std::string_view list) {
 
 std::string_view heading_of(SortKey key) { return kKeys[static_cast<size_t>(key)].heading; }
 
-symbols::Lines lines_needed_for(const std::vector<SortKey>& keys) {
+symbols::Lines lines_needed_for(const std::vector<SortKey>& keys, const profile::Filter& filter) {
   const auto needs_source = [](SortKey key) { return key == SortKey::kSourceFile || key == SortKey::kSourceLine; };
-  return std::ranges::any_of(keys, needs_source) ? symbols::Lines::kAll : symbols::Lines::kNone;
+  if (std::ranges::none_of(keys, needs_source)) return symbols::Lines::kNone;
+  const bool shows_only_jit_code = filter.libraries.size() == 1 && filter.libraries[0] == symbols::kJitLibrary;
+  return shows_only_jit_code ? symbols::Lines::kJit : symbols::Lines::kAll;
 }
 
 std::string label_of(const profile::Thread& thread, SortKey key) {

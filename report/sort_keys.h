@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "profile/filter.h"
 #include "profile/profile.h"
 
 namespace jitprof::report {
@@ -30,7 +31,7 @@ std::string all_sort_keys();
 
 std::string_view heading_of(SortKey key);
 constexpr bool is_about_thread(SortKey key) { return key <= SortKey::kThread; }
-symbols::Lines lines_needed_for(const std::vector<SortKey>& keys);
+symbols::Lines lines_needed_for(const std::vector<SortKey>& keys, const profile::Filter& filter);
 
 /// The thread's name, or ":TID" if the recording has none, as in perf.
 std::string label_of(const profile::Thread& thread, SortKey key = SortKey::kThreadName);

@@ -13,7 +13,7 @@ namespace jitprof::report {
 namespace {
 
 constexpr size_t kHottestRows = 30;
-/// Beside the hottest rows, those that lead to them.
+/// Beside the hottest rows, those that lead to them; the program's own before the JVM's.
 constexpr size_t kRowsByOtherShare = 15;
 /// One long name does not push the later columns of all rows off the screen.
 constexpr size_t kMaxColumnWidth = 80;
@@ -45,7 +45,7 @@ class EventTable {
       add_neighbours("calls", row.callees);
     }
     if (rows_.size() < row_count) {
-      text_ += fmt::format("# {} smaller rows are left out; --percent-limit 0 shows them.\n", row_count - rows_.size());
+      text_ += fmt::format("# {} more rows are left out; --percent-limit 0 shows them.\n", row_count - rows_.size());
     }
     return std::move(text_);
   }
@@ -75,6 +75,7 @@ class EventTable {
       std::nth_element(rows_.begin(), rest, rows_.end(),
                        [&](const Row& left, const Row& right) { return comes_before(left, right); });
       std::nth_element(rest, rest + kRowsByOtherShare, rows_.end(), [&](const Row& left, const Row& right) {
+        if (left.is_jit_method != right.is_jit_method) return left.is_jit_method;
         return other_share(left) != other_share(right) ? other_share(left) > other_share(right)
                                                        : comes_before(left, right);
       });

@@ -39,7 +39,9 @@ void for_each_address(const perfdata::Sample& sample, Visitor visit) {
   bool opens_context = true;
   bool has_leaf = false;
   for (const uint64_t entry : sample.callchain) {
-    if (perfdata::is_context_marker(entry)) {
+    // User space comes last. After it, what looks like another context is a stray number from a frame-pointer walk.
+    const bool is_stray = has_leaf && space == AddressSpace::kUser && entry != PERF_CONTEXT_USER;
+    if (perfdata::is_context_marker(entry) && !is_stray) {
       space = space_of_context(entry);
       opens_context = true;
       continue;

@@ -112,6 +112,8 @@ DebugInfo::DebugInfo(const ElfFile& file) : dwarf_(dwarf_begin_elf(file.get(), D
     assign_ranges(unit_at_, &die, units_.size());
     units_.push_back({die});
   }
+  // The one unit in an image from perf inject does not say which code it covers.
+  if (units_.size() == 1 && unit_at_.empty()) unit_at_.assign(0, UINT64_MAX, 0);
 }
 
 std::vector<SourcePosition> DebugInfo::positions_at(uint64_t address) {

@@ -65,7 +65,8 @@ const JitDump* DumpFinder::find(DumpReference& reference) {
     if (reference.dump != nullptr && !is_mapped_file) continue;
     const JitDump& dump = open(path);
     check_clock(dump);
-    if (!fits_in_time(dump, reference)) continue;
+    // Another runtime may compile its first code at any time, so there the inode is the better evidence.
+    if (!fits_in_time(dump, reference) && !(is_mapped_file && dump.side() == nullptr)) continue;
     reference.dump = &dump;
     if (is_mapped_file) break;
   }

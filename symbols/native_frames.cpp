@@ -11,6 +11,8 @@
 
 namespace jitprof::symbols {
 
+constexpr std::string_view kVdso = "[vdso]";
+
 std::string_view listed_build_id(const perfdata::Recording& recording, std::string_view path) {
   for (const perfdata::FileBuildId& listed : recording.features().build_ids) {
     if (listed.path == path && listed.machine_pid == perfdata::kKernelPid) return text_of(listed.id.bytes());
@@ -52,7 +54,7 @@ bool NativeFrames::is_recorded_file(const FileIdentity& identity, const std::str
   if (!recorded.empty()) return is_same_build_id(recorded, build_id);
   // An image is named after its process and load, and injecting once more writes it anew.
   if (is_image) return true;
-  if (path == "[vdso]") return was_recorded_here(recording_);
+  if (path == kVdso) return was_recorded_here(recording_);
   struct stat file{};
   struct stat recording{};
   if (stat(path.c_str(), &file) != 0) return false;
@@ -79,7 +81,7 @@ std::unique_ptr<NativeFrames::Library> NativeFrames::open(const Mapping& mapping
        is_image ? places_for(jit_folder_of(recording_.path()), identity.path) : std::vector{identity.path}) {
     // A 32-bit process has another vDSO than ours.
     std::optional<ElfFile> file =
-        path == "[vdso]" && mapping.address > UINT32_MAX ? ElfFile::open_vdso() : ElfFile::open(path);
+        path == kVdso && mapping.address > UINT32_MAX ? ElfFile::open_vdso() : ElfFile::open(path);
     if (!file) continue;
     has_changed = !is_recorded_file(identity, path, file->build_id(), is_image);
     if (has_changed) continue;
@@ -92,7 +94,7 @@ std::unique_ptr<NativeFrames::Library> NativeFrames::open(const Mapping& mapping
   library->unnamed_cause = fmt::format("{} {}", name, has_changed ? "has changed" : "is missing");
   if (is_image) {
     notes_.add("Images of JIT code are missing or have changed. Inject the original recording again.");
-  } else if (has_changed) {
+  } else if (has_changed && identity.path != kVdso) {
     notes_.add(
         fmt::format("{} has changed since the recording and is not read. Restore it, or record again.", identity.path));
   }

@@ -1,0 +1,1 @@
+suites += {'profile': [files('profile_test.cpp'), profile]}

@@ -1,0 +1,1 @@
+suites += {'report': [files('report_test.cpp'), jitdump]}

@@ -1,0 +1,1 @@
+suites += {'symbols': [files('resolver_test.cpp', 'timeline_test.cpp'), symbols]}
