@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <ranges>
+
 #include "inject/image.h"
 #include "perfdata/record_encoder.h"
 #include "symbols/callchain.h"
@@ -77,9 +79,9 @@ void CodeMapper::collect_lookups(const perfdata::Sample& sample, const symbols::
   const auto add = [&](uint64_t address, bool is_call) {
     if (address >= kUserLimit) return;
     const symbols::JitHit& hit = resolve(sample, process.version, address);
-    // perf looks up a return address as it is.
-    const Lookup lookup{address + is_call, {hit.code, hit.start}};
-    if (lookups_.empty() || lookups_.back().address != lookup.address) lookups_.push_back(lookup);
+    // perf looks up a return address as it is. One that lies past its code is mapped to the call's last byte.
+    const bool is_past_end = is_call && hit.code != nullptr && address + 1 == hit.start + hit.code->load->code.size();
+    lookups_.push_back({address + is_call, {hit.code, hit.start + is_past_end}, is_past_end});
   };
   symbols::for_each_address(sample, [&](symbols::CodeAddress address) {
     if (address.space == symbols::AddressSpace::kUser) add(address.value, address.is_call);
@@ -98,7 +100,7 @@ perfdata::Mmap CodeMapper::mapping_for(const Lookup& lookup, const View& view, b
   uint64_t end = lookup.address + 1;
   if (!only_its_byte && lookup.wanted.code != nullptr) {
     start = lookup.wanted.start;
-    end = std::max(end, start + mapped_size_of(*lookup.wanted.code->load));
+    end = start + mapped_size_of(*lookup.wanted.code->load);
   } else if (!only_its_byte) {
     const View::Range& stale = *view.find(lookup.address);
     start = stale.start;
@@ -117,13 +119,14 @@ void CodeMapper::prepare_for_sample(const perfdata::Sample& sample, const perf_e
   View& view = views_[sample.pid];
   collect_lookups(sample, process);
   // Code can lie inside other code, so one frame's mapping may hide another frame. A second pass mends that.
-  for (const bool only_its_byte : {false, true}) {
+  // The leaf comes last, so that it wins.
+  for (const bool is_second_pass : {false, true}) {
     const size_t size_before = out.size();
-    for (const Lookup& lookup : lookups_) {
+    for (const Lookup& lookup : std::views::reverse(lookups_)) {
       const View::Range* range = view.find(lookup.address);
       if ((range != nullptr ? range->value : Shown{}) == lookup.wanted) continue;
       const std::string path = lookup.wanted.code != nullptr ? images_.add_image(*lookup.wanted.code) : "//anon";
-      perfdata::Mmap mmap = mapping_for(lookup, view, only_its_byte);
+      perfdata::Mmap mmap = mapping_for(lookup, view, is_second_pass || lookup.only_its_byte);
       mmap.pid = sample.pid;
       mmap.tid = sample.tid;
       mmap.path = path;

@@ -32,6 +32,7 @@ class CodeMapper {
   struct Lookup {
     uint64_t address;
     Shown wanted;
+    bool only_its_byte = false;
   };
 
   struct CachedHit {
@@ -47,7 +48,7 @@ class CodeMapper {
   void prepare_for_sample(const perfdata::Sample& sample, const perf_event_attr& attr, Encoder& out);
   void collect_lookups(const perfdata::Sample& sample, const symbols::Process& process);
   const symbols::JitHit& resolve(const perfdata::Sample& sample, uint32_t version, uint64_t address);
-  perfdata::Mmap mapping_for(const Lookup& lookup, const View& view, bool only_its_byte);
+  static perfdata::Mmap mapping_for(const Lookup& lookup, const View& view, bool only_its_byte);
 
   const perfdata::Recording& recording_;
   symbols::ProcessTable& processes_;

@@ -129,7 +129,9 @@ bool ProcessTable::add_dump_of_image(Process& process, const perfdata::Mmap& mma
   const auto has_image = [&](DumpReference* reference) {
     const JitDump* dump = finder_.find(*reference);
     const JitCode* code = dump == nullptr ? nullptr : dump->code_with_index(image.index);
-    return code != nullptr && (code->load->address == mmap.address || !dump->dump().moves.empty());
+    // Our inject also maps single bytes, up to the one after the code.
+    return code != nullptr &&
+           (mmap.address - code->load->address <= code->load->code.size() || !dump->dump().moves.empty());
   };
   if (std::ranges::any_of(process.dumps, has_image)) return true;
 

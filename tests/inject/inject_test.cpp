@@ -158,6 +158,17 @@ TEST_CASE("perf agrees with the resolver on random overlapping code") {
   check_names(jvm.scratch, "out", expected);
 }
 
+TEST_CASE("perf names a caller whose last instruction is the call") {
+  Jvm jvm;
+  jvm.compile(5, 0, 8, "caller");
+  jvm.compile(6, 8, 8, "next");
+  jvm.recording.sample(10, kPid, {kCache + 9, kCache + 8});
+  jvm.recording.sample(11, kPid, {kCache + 8});
+  jvm.write();
+  jvm.scratch.output_of(kInject);
+  check_names(jvm.scratch, "out", "C.next;C.caller;\nC.next;\n");
+}
+
 /// One sample, in the first of two methods.
 void write_small(Jvm& jvm) {
   jvm.compile(10, 0, 0x40, "hot", 42);
