@@ -88,7 +88,6 @@ void on_load(jvmtiEnv* jvmti, jmethodID method, jint size, const void* address, 
 void on_unload(jvmtiEnv*, jmethodID, const void* address) {
   const jitdump::Unload unload = agent->lifetimes.unloaded(reinterpret_cast<uint64_t>(address));
   agent->output.append([&](jitdump::CodeWriter& writer) { writer.add_unload(unload); });
-  agent->link.code_unloaded(unload.address);
 }
 
 void on_stub(jvmtiEnv*, const char* name, const void* address, jint size) {

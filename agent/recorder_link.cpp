@@ -82,11 +82,6 @@ void RecorderLink::name_thread(uint32_t tid, std::string_view name) {
     shared_->ring.push({.type = channel::MessageType::kThreadName, .time = now_ns(), .subject = tid}, name);
 }
 
-void RecorderLink::code_unloaded(uint64_t address) {
-  if (connected())
-    shared_->ring.push({.type = channel::MessageType::kCodeUnloaded, .time = now_ns(), .subject = address});
-}
-
 void RecorderLink::collection_started() { send(PacketType::kCollecting); }
 
 void RecorderLink::collection_finished() {

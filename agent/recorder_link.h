@@ -18,7 +18,6 @@ class RecorderLink {
   void receive(Descriptor& dump, Descriptor& side);
 
   void name_thread(uint32_t tid, std::string_view name);
-  void code_unloaded(uint64_t address);
   void collection_started();
   void collection_finished();
 

@@ -33,8 +33,7 @@ struct Packet {
 };
 
 enum class MessageType : uint32_t {
-  kThreadName,    ///< `subject` is a thread id, and the name in modified UTF-8 follows
-  kCodeUnloaded,  ///< `subject` is the code's address
+  kThreadName,  ///< `subject` is a thread id, and the name in modified UTF-8 follows
 };
 
 /// Opens each message in the ring.

@@ -24,13 +24,28 @@ struct Arguments {
   std::optional<uint64_t> period;
   std::string clock = "1";
   bool stacks = false;
-  std::string call_graph = "fp";
+  std::string call_graph = "dwarf";
   bool compress = false;
   std::optional<uint64_t> compression_level;
   std::optional<double> duration;
   bool quiet = false;
   std::vector<std::string> command;
 };
+
+void choose_call_graph(const std::string& mode, recorder::Sampling& sampling) {
+  constexpr uint64_t kMinStackSize = 2048;
+  const std::string name = mode.substr(0, mode.find(','));
+  const uint64_t size = name == mode ? recorder::kMaxStackSize : std::strtoull(&mode[name.size() + 1], nullptr, 10);
+  if (mode == "fp" || mode == "none") {
+    sampling.call_graph = mode == "fp" ? recorder::CallGraph::kFramePointers : recorder::CallGraph::kNone;
+  } else if (name == "dwarf" && size >= kMinStackSize && size <= recorder::kMaxStackSize) {
+    sampling.stack_size = align_up(size, 8);
+  } else {
+    throw Error(fmt::format("there is no call graph mode '{}'", mode),
+                fmt::format("Give dwarf, fp, none, or dwarf,BYTES with {} to {} bytes.", kMinStackSize,
+                            recorder::kMaxStackSize));
+  }
+}
 
 recorder::Sampling sampling_of(const Arguments& arguments) {
   if (arguments.frequency && arguments.period) throw Error("-F and -c both set the rate", "Give only one of them.");
@@ -43,10 +58,10 @@ recorder::Sampling sampling_of(const Arguments& arguments) {
         fmt::format("Lower -F, or allow it with: sudo sysctl kernel.perf_event_max_sample_rate={}",
                     *arguments.frequency));
   }
-  return {
-      .frequency = arguments.frequency.value_or(std::min(kDefaultFrequency, limit)),
-      .period = arguments.period.value_or(0),
-      .call_graph = arguments.call_graph == "none" ? recorder::CallGraph::kNone : recorder::CallGraph::kFramePointers};
+  recorder::Sampling sampling{.frequency = arguments.frequency.value_or(std::min(kDefaultFrequency, limit)),
+                              .period = arguments.period.value_or(0)};
+  choose_call_graph(arguments.call_graph, sampling);
+  return sampling;
 }
 
 recorder::RecordOptions options_of(const Arguments& arguments) {
@@ -112,7 +127,8 @@ Verb record_verb() {
               {"-F,--freq", &arguments->frequency, "HZ", "Samples per second of a busy thread; by default 999"},
               {"-c,--count", &arguments->period, "N", "Sample every Nth event instead"},
               {"-g", &arguments->stacks, "", "Record stacks, which is the default"},
-              {"--call-graph", &arguments->call_graph, "MODE", "How to walk stacks", {"fp", "none"}},
+              {"--call-graph", &arguments->call_graph, "MODE",
+               "dwarf[,BYTES] unwinds a copy of the stack; fp follows frame pointers; none"},
               {"-k,--clockid", &arguments->clock, "CLOCK", "The clock, which must be the monotonic one"},
               {"-z", &arguments->compress, "", "Compress the recording with zstd"},
               {"--compression-level", &arguments->compression_level, "N", "As -z, at level 1 to 22 instead of 1"},

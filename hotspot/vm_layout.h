@@ -15,23 +15,27 @@ struct VmLayout {
   Field list_length, list_items;
   Field heap_memory, heap_segment_map, heap_log2_segment_size, space_start, space_end, block_used;
 
-  Field blob_name, blob_size, blob_frame_size, blob_frame_complete;
+  Field blob_name, blob_frame_size, blob_frame_complete;
   Field blob_code_begin, blob_code_offset, blob_code_end, blob_data_offset;
-  Field nmethod_compile_id, nmethod_tier, nmethod_entry_bci, nmethod_osr_entry, nmethod_original_pc_offset;
-  Field nmethod_verified_entry, nmethod_verified_entry_offset, nmethod_stub_offset;
+  Field nmethod_compile_id, nmethod_tier, nmethod_entry_bci, nmethod_method, nmethod_original_pc_offset;
+  Field nmethod_stub_offset, nmethod_immutable_data, nmethod_pcs_offset, nmethod_scopes_offset;
+  Field nmethod_dependencies_offset, pc_desc_offset;
   Field nmethod_deopt_handler, nmethod_deopt_handler_offset, nmethod_handle_deopt_handler;
   Field nmethod_handle_deopt_handler_offset;
 
-  Field queue_buffer, queue_end, codelet_size, codelet_description, codelet_bytecode;
+  Field queue_buffer, queue_end, codelet_size, codelet_description;
 
   Field method_const, const_method_pool, const_method_size, const_method_flags, const_method_code_size;
   Field const_method_name_index, const_method_signature_index;
   Field pool_holder, pool_cache, pool_length, pool_source_index, class_source_index, class_name;
   Field symbol_length, symbol_body;
 
+  Field counters_first, counters_count, counter_size, counter_name_offset, counter_data_offset;
+
   Field thread_os_thread, os_thread_id;
 
-  uint32_t block_header_size = 0, codelet_header_size = 0, const_method_header_size = 0, pool_header_size = 0;
+  uint32_t block_header_size = 0, const_method_header_size = 0, pool_header_size = 0;
+  uint32_t pc_desc_size = 0;
 };
 
 /// Gives the address of one of libjvm's exported symbols, or 0.

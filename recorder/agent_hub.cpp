@@ -129,6 +129,13 @@ bool AgentHub::welcome(AgentConnection& agent, const channel::Packet& hello, con
   return channel::send_packet(agent.socket_, {.type = PacketType::kWelcome}, attachments);
 }
 
+const std::atomic<uint64_t>* AgentHub::collected_at(uint32_t pid) const {
+  for (const AgentConnection& agent : agents_) {
+    if (agent.pid() == pid && agent.shared_ != nullptr) return &agent.shared_->collected_at;
+  }
+  return nullptr;
+}
+
 void AgentHub::count_drops(const AgentConnection& agent) {
   if (agent.shared_ == nullptr || agent.shared_->ring.dropped() == 0) return;
   notes_.push_back(

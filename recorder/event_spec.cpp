@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "perfdata/attr.h"
+#include "unwind/x86_64_native.h"
 
 namespace jitprof::recorder {
 namespace {
@@ -66,6 +67,12 @@ perf_event_attr make_attr(const EventSpec& event, const Sampling& sampling, size
   if (attr.freq) attr.sample_type |= PERF_SAMPLE_PERIOD;
   if (event_count > 1) attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
   if (sampling.call_graph != CallGraph::kNone) attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+  if (sampling.call_graph == CallGraph::kUnwind) {
+    attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attr.sample_regs_user = unwind::kSampledRegisters;
+    attr.sample_stack_user = sampling.stack_size;
+    attr.exclude_callchain_user = 1;
+  }
   attr.read_format = PERF_FORMAT_LOST;
   attr.sample_id_all = 1;
   attr.use_clockid = 1;

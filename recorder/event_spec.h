@@ -26,12 +26,17 @@ struct EventSpec {
 /// Reads a list such as "cpu-clock:u,page-faults". Throws Error.
 std::vector<EventSpec> parse_events(std::string_view list);
 
-enum class CallGraph : uint8_t { kNone, kFramePointers };
+enum class CallGraph : uint8_t { kNone, kFramePointers, kUnwind };
+
+/// A record's size has 16 bits.
+inline constexpr uint32_t kMaxStackSize = 65528;
 
 struct Sampling {
   uint64_t frequency = 0;  ///< used if the period is 0
   uint64_t period = 0;
-  CallGraph call_graph = CallGraph::kFramePointers;
+  CallGraph call_graph = CallGraph::kUnwind;
+  /// The most bytes of its stack that a sample copies for unwinding.
+  uint32_t stack_size = kMaxStackSize;
 };
 
 /// The attr of one of a recording's events. The first also reports tasks and mappings.

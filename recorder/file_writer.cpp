@@ -1,19 +1,24 @@
 #include "recorder/file_writer.h"
 
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "base/clock.h"
 #include "perfdata/record_encoder.h"
-#include "symbols/elf_file.h"
+#include "recorder/mapped_file.h"
 #include "symbols/running_kernel.h"
 
 namespace jitprof::recorder {
 namespace {
 
 std::vector<perfdata::Event> stored_events(std::vector<perfdata::Event> events) {
-  for (perfdata::Event& event : events) event.attr.read_format = 0;
+  for (perfdata::Event& event : events) {
+    perf_event_attr& attr = event.attr;
+    attr.read_format = 0;
+    // Stack bytes hold users' secrets. The walker has put a callchain in their place.
+    attr.sample_type &= ~uint64_t{PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER};
+    attr.sample_regs_user = attr.sample_stack_user = attr.exclude_callchain_user = 0;
+  }
   return events;
 }
 
@@ -32,19 +37,6 @@ perfdata::Features machine_features(std::vector<std::string> command_line) {
           .clock_resolution_ns = resolution.tv_nsec,
           .clock_data = perfdata::ClockData{
               .clock_id = CLOCK_MONOTONIC, .wall_ns = now_ns(CLOCK_REALTIME), .clock_ns = now_ns()}};
-}
-
-/// Empty if the file has none, or is no longer the one that was mapped.
-perfdata::BuildId read_build_id(const perfdata::Mmap& mapping) {
-  const std::string path(mapping.path);
-  struct stat status{};
-  std::optional<symbols::ElfFile> file;
-  if (path == "[vdso]") {
-    file = symbols::ElfFile::open_vdso();
-  } else if (stat(path.c_str(), &status) == 0 && status.st_ino == mapping.inode) {
-    file = symbols::ElfFile::open(path);
-  }
-  return file ? perfdata::BuildId::of(file->build_id()) : perfdata::BuildId();
 }
 
 }  // namespace
@@ -83,7 +75,9 @@ void FileWriter::describe_kernel() {
 void FileWriter::note_build_id(const perfdata::Mmap& mapping) {
   if (identified_files_.contains(mapping.path)) return;
   identified_files_.emplace(mapping.path);
-  const perfdata::BuildId id = mapping.build_id.empty() ? read_build_id(mapping) : mapping.build_id;
+  perfdata::BuildId id = mapping.build_id;
+  if (const auto file = id.empty() ? open_mapped_file(mapping) : std::nullopt)
+    id = perfdata::BuildId::of(file->build_id());
   if (!id.empty()) writer_.features().build_ids.push_back({.path = std::string(mapping.path), .id = id});
 }
 

@@ -13,6 +13,14 @@ namespace {
 /// What kernel.perf_event_mlock_kb gives every user for each CPU.
 constexpr size_t kUsualRingSize = 512 << 10;
 constexpr size_t kSmallestRingSize = 128 << 10;
+/// A sample takes the whole size of its stack copy, used or not. This holds 64 of the largest.
+constexpr size_t kRingSizeForStacks = 4 << 20;
+constexpr size_t kMostRingMemory = 32 << 20;
+
+size_t wanted_ring_size(const perf_event_attr& attr, size_t cpu_count) {
+  if (attr.sample_stack_user == 0) return kUsualRingSize;
+  return std::clamp(std::bit_floor(kMostRingMemory / cpu_count), kUsualRingSize, kRingSizeForStacks);
+}
 
 }  // namespace
 
@@ -32,7 +40,7 @@ KernelEvents::KernelEvents(const std::vector<EventSpec>& specs, const Sampling& 
 
 void KernelEvents::map_rings() {
   const std::vector<Descriptor>& owners = opened_.front().per_cpu;
-  for (size_t size = kUsualRingSize; rings_.size() < owners.size();) {
+  for (size_t size = wanted_ring_size(opened_.front().attr, owners.size()); rings_.size() < owners.size();) {
     if (std::optional<KernelRing> ring = KernelRing::map(owners[rings_.size()], size)) {
       rings_.push_back(std::move(*ring));
     } else if ((size /= 2) >= kSmallestRingSize) {

@@ -1,4 +1,4 @@
-recorder_dependencies = [channel, hotspot, jitdump, perfdata, symbols]
+recorder_dependencies = [channel, hotspot, jitdump, perfdata, symbols, unwind, xxhash]
 recorder = declare_dependency(
   dependencies: recorder_dependencies,
   link_with: static_library('recorder',
@@ -9,11 +9,17 @@ recorder = declare_dependency(
     'event_opener.cpp',
     'event_spec.cpp',
     'file_writer.cpp',
+    'frame_definitions.cpp',
+    'interpreted_methods.cpp',
     'jvm_watch.cpp',
     'kernel_events.cpp',
     'kernel_ring.cpp',
+    'live_process.cpp',
+    'mapped_file.cpp',
     'output_place.cpp',
+    'process_memory.cpp',
     'process_times.cpp',
     'session.cpp',
+    'stack_walker.cpp',
     cpp_args: version_argument,
     dependencies: recorder_dependencies))

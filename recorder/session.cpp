@@ -7,6 +7,7 @@
 #include "recorder/agent_loading.h"
 #include "recorder/jvm_watch.h"
 #include "recorder/kernel_events.h"
+#include "recorder/stack_walker.h"
 
 namespace jitprof::recorder {
 namespace {
@@ -40,7 +41,8 @@ class Session final : Stage {
         agents_(agents),
         summary_(summary),
         kernel_(options.events, options.sampling, command.pid()),
-        writer_(place, kernel_.events(), own_command_line(), options.compression_level) {
+        writer_(place, kernel_.events(), own_command_line(), options.compression_level),
+        walker_(kernel_.events(), place.jit_folder(), agents, summary.notes, writer_) {
     summary.event_id = kernel_.events().front().ids.front();
     summary.kernel_refused = kernel_.kernel_refused();
     agents.begin(place.jit_folder(), attr());
@@ -66,10 +68,15 @@ class Session final : Stage {
  private:
   const perf_event_attr& attr() const { return kernel_.events().front().attr; }
 
-  void on_sample(uint32_t event, const perfdata::Sample& sample) override { writer_.on_sample(event, sample); }
+  Stage& first_stage() {
+    if (options_.sampling.call_graph == CallGraph::kUnwind) return walker_;
+    return writer_;
+  }
+
+  void on_sample(uint32_t event, const perfdata::Sample& sample) override { first_stage().on_sample(event, sample); }
   void on_record(Bytes record) override {
     jvms_.on_record(record);
-    writer_.on_record(record);
+    first_stage().on_record(record);
   }
 
   void wait(uint64_t limit_ns) {
@@ -87,12 +94,14 @@ class Session final : Stage {
     sources_.clear();
     kernel_.add_sources(sources_);
     agents_.add_sources(sources_);
+    walker_.begin_batch();
     merge_by_time(sources_, attr(), until, [&](Bytes record) { kernel_.deliver(record, *this); });
     writer_.end_round();
     if (agents_.release(until)) drain();
   }
 
   void checkpoint() {
+    walker_.flush();
     writer_.checkpoint();
     if (std::exchange(written_notes_, summary_.notes.size()) != summary_.notes.size()) {
       jitdump::write_summary(place_.jit_folder(), summary_);
@@ -103,6 +112,7 @@ class Session final : Stage {
     kernel_.stop();
     drain();
     kernel_.deliver_unreported_loss(*this);
+    walker_.finish();
     writer_.checkpoint();
     agents_.close();
     jvms_.add_notes(agents_, command_.ended(), summary_.notes);
@@ -119,6 +129,7 @@ class Session final : Stage {
   jitdump::Summary& summary_;
   KernelEvents kernel_;
   FileWriter writer_;
+  StackWalker walker_;
   JvmWatch jvms_;
   size_t written_notes_ = SIZE_MAX;
   std::vector<pollfd> waited_;

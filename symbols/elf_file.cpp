@@ -58,6 +58,18 @@ std::optional<uint64_t> ElfFile::address_of(uint64_t file_offset) const {
   return std::nullopt;
 }
 
+std::optional<uint64_t> ElfFile::exported_symbol(std::string_view name) const {
+  Elf_Scn* table = section(".dynsym");
+  GElf_Shdr header;
+  if (gelf_getshdr(table, &header) == nullptr) return std::nullopt;
+  GElf_Sym symbol;
+  for (int index = 0; gelf_getsym(elf_getdata(table, nullptr), index, &symbol) != nullptr; ++index) {
+    const char* found = elf_strptr(get(), header.sh_link, symbol.st_name);
+    if (found != nullptr && name == found && symbol.st_shndx != SHN_UNDEF) return symbol.st_value;
+  }
+  return std::nullopt;
+}
+
 Elf_Scn* ElfFile::section(std::string_view name) const {
   size_t names = 0;
   if (elf_getshdrstrndx(get(), &names) != 0) return nullptr;

@@ -24,6 +24,8 @@ class ElfFile {
   Bytes build_id() const;
   /// The address that symbols and DWARF use for the byte at `file_offset`; nullopt if no segment loads it.
   std::optional<uint64_t> address_of(uint64_t file_offset) const;
+  /// The address of a symbol in .dynsym.
+  std::optional<uint64_t> exported_symbol(std::string_view name) const;
   /// The first section of that name, or null.
   Elf_Scn* section(std::string_view name) const;
 

@@ -9,13 +9,6 @@
 namespace jitprof::symbols {
 namespace {
 
-/// Memory in which a runtime can generate code, as the kernel spells it.
-bool is_anonymous(std::string_view path) {
-  constexpr std::array kPrefixes = {
-      "//anon", "/anon_hugepage", "/dev/zero", "/memfd:", "/SYSV", "[anon", "[heap]", "[stack"};
-  return path.empty() || std::ranges::any_of(kPrefixes, [&](const char* prefix) { return path.starts_with(prefix); });
-}
-
 struct ImageName {
   uint32_t pid = 0;
   uint64_t index = 0;
@@ -37,6 +30,12 @@ bool has_file_in(const AddressMap<Mapping>& mappings, uint64_t start, uint64_t e
 }
 
 }  // namespace
+
+bool is_anonymous(std::string_view path) {
+  constexpr std::array kPrefixes = {
+      "//anon", "/anon_hugepage", "/dev/zero", "/memfd:", "/SYSV", "[anon", "[heap]", "[stack"};
+  return path.empty() || std::ranges::any_of(kPrefixes, [&](const char* prefix) { return path.starts_with(prefix); });
+}
 
 bool is_image_path(std::string_view path) { return parse_image_name(path).has_value(); }
 

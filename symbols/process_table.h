@@ -12,6 +12,9 @@
 
 namespace jitprof::symbols {
 
+/// Whether a mapping's path, as the kernel spells it, is that of memory in which a runtime can generate code.
+bool is_anonymous(std::string_view path);
+
 /// What a recording says of a mapped file, by which it can be told from a later file of the same name.
 struct FileIdentity {
   std::string path;

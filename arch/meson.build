@@ -1,0 +1,4 @@
+arch_dependencies = [base, cpp.find_library('Zydis')]
+arch = declare_dependency(
+  dependencies: arch_dependencies,
+  link_with: static_library('arch', 'decoder.cpp', 'effects.cpp', 'exit_path.cpp', dependencies: arch_dependencies))

@@ -1,0 +1,179 @@
+#include "hotspot/jvm.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace jitprof::hotspot {
+namespace {
+
+// These only keep garbage from causing large reads. The largest real blob is the interpreter, at some 100 KB.
+constexpr uint64_t kMaxBlobSize = 64 << 20;
+constexpr int64_t kMaxFrameWords = 1 << 16;
+constexpr uint64_t kMaxPcDescBytes = 4 << 20;
+constexpr size_t kMaxCodelets = 4096;
+constexpr uint64_t kMaxCounters = 4096;
+
+/// JDK 8 gives HotSpot's own version, 25.UPDATE, and is the last release with a single code heap.
+constexpr int kLastVersionWithOneHeap = 8;
+
+BlobKind kind_of(std::string_view name) {
+  if (name == "nmethod") return BlobKind::kCompiled;
+  if (name == "native nmethod") return BlobKind::kNativeWrapper;
+  if (name == "Interpreter") return BlobKind::kInterpreter;
+  if (name.starts_with("I2C/C2I") || name.starts_with("MethodHandles")) return BlobKind::kAdapter;
+  if (name.starts_with("Deoptimization") || name.starts_with("UncommonTrap")) return BlobKind::kDeoptimization;
+  return BlobKind::kStub;
+}
+
+InterpreterPart part_of(std::string_view description) {
+  if (description.starts_with("method entry point")) return InterpreterPart::kMethodEntry;
+  const bool is_returned_to = description.ends_with("return entry points") || description.starts_with("deoptimization");
+  return is_returned_to ? InterpreterPart::kReturnEntry : InterpreterPart::kOther;
+}
+
+bool all_present(std::initializer_list<Field> fields) {
+  return std::ranges::all_of(fields, [](Field field) { return static_cast<bool>(field); });
+}
+
+}  // namespace
+
+bool Blob::describes(uint64_t pc) const { return std::ranges::binary_search(described_offsets, pc - code_start); }
+
+std::optional<Jvm> Jvm::open(Memory& memory, const VmLayout& vm) {
+  const bool has_places = (vm.code_heap || all_present({vm.code_heaps, vm.list_length, vm.list_items})) &&
+                          (vm.blob_code_begin || vm.blob_code_offset) && (vm.blob_code_end || vm.blob_data_offset) &&
+                          (vm.nmethod_deopt_handler || vm.nmethod_deopt_handler_offset) &&
+                          (vm.nmethod_immutable_data ? vm.nmethod_scopes_offset : vm.nmethod_dependencies_offset);
+  const bool has_code_fields = all_present({vm.major_version,       vm.call_stub_return,
+                                            vm.interpreter_code,    vm.heap_memory,
+                                            vm.heap_segment_map,    vm.heap_log2_segment_size,
+                                            vm.space_start,         vm.space_end,
+                                            vm.block_used,          vm.blob_name,
+                                            vm.blob_frame_size,     vm.blob_frame_complete,
+                                            vm.nmethod_compile_id,  vm.nmethod_method,
+                                            vm.nmethod_stub_offset, vm.nmethod_original_pc_offset,
+                                            vm.nmethod_pcs_offset,  vm.pc_desc_offset,
+                                            vm.queue_buffer,        vm.queue_end,
+                                            vm.codelet_size,        vm.codelet_description});
+  const bool has_method_fields =
+      all_present({vm.method_const, vm.const_method_pool, vm.const_method_size, vm.const_method_flags,
+                   vm.const_method_code_size, vm.const_method_name_index, vm.const_method_signature_index,
+                   vm.pool_holder, vm.pool_cache, vm.pool_length, vm.class_name, vm.symbol_length, vm.symbol_body});
+  const bool has_sizes = vm.block_header_size != 0 && vm.const_method_header_size != 0 && vm.pool_header_size != 0 &&
+                         vm.pc_desc_offset.offset >= 0 && vm.pc_desc_offset.offset + 4 <= vm.pc_desc_size;
+  if (!has_places || !has_code_fields || !has_method_fields || !has_sizes) return std::nullopt;
+  return Jvm(memory, vm);
+}
+
+// The list of heaps is filled one by one, and is complete before any code is generated.
+bool Jvm::has_started() {
+  if (heaps_.empty() && memory_->static_field(layout_.call_stub_return) != 0) {
+    heaps_ = CodeHeaps(*memory_, layout_);
+    version_ =
+        layout_.code_heap ? kLastVersionWithOneHeap : static_cast<int>(memory_->static_field(layout_.major_version));
+  }
+  return !heaps_.empty();
+}
+
+std::string Jvm::text_at(uint64_t address) const {
+  std::array<char, 48> text{};
+  return memory_->read(address, text.data(), text.size() - 1) ? text.data() : "";
+}
+
+// Releases have gone back and forth between pointers and offsets from the blob.
+uint64_t Jvm::place_in(uint64_t blob, Field pointer, Field offset) const {
+  return pointer ? memory_->field(blob, pointer) : blob + memory_->signed_field(blob, offset);
+}
+
+std::optional<Blob> Jvm::read_blob(uint64_t address) const {
+  const uint64_t at = heaps_.find_blob(*memory_, layout_, address);
+  if (at == 0) return std::nullopt;
+  const int64_t frame_words = memory_->signed_field(at, layout_.blob_frame_size);
+  Blob blob{.address = at,
+            .kind = kind_of(text_at(memory_->field(at, layout_.blob_name))),
+            .code_start = place_in(at, layout_.blob_code_begin, layout_.blob_code_offset),
+            .code_end = place_in(at, layout_.blob_code_end, layout_.blob_data_offset),
+            .frame_size = static_cast<uint32_t>(frame_words > 0 && frame_words < kMaxFrameWords ? 8 * frame_words : 0)};
+  if (blob.code_start <= at || address < blob.code_start || address >= blob.code_end ||
+      blob.code_end - at > kMaxBlobSize) {
+    return std::nullopt;
+  }
+  const bool is_nmethod = blob.kind == BlobKind::kCompiled || blob.kind == BlobKind::kNativeWrapper;
+  if (is_nmethod && !read_nmethod(blob)) return std::nullopt;
+  return blob;
+}
+
+bool Jvm::read_nmethod(Blob& blob) const {
+  const uint64_t at = blob.address;
+  blob.compile_id = memory_->field(at, layout_.nmethod_compile_id);
+  blob.method = memory_->field(at, layout_.nmethod_method);
+  blob.frame_complete = blob.code_start + memory_->signed_field(at, layout_.blob_frame_complete);
+  if (blob.kind == BlobKind::kNativeWrapper) return true;
+
+  blob.stubs_start = place_in(at, {}, layout_.nmethod_stub_offset);
+  blob.deopt_handlers = {
+      place_in(at, layout_.nmethod_deopt_handler, layout_.nmethod_deopt_handler_offset),
+      place_in(at, layout_.nmethod_handle_deopt_handler, layout_.nmethod_handle_deopt_handler_offset)};
+  blob.original_pc_offset = static_cast<int32_t>(memory_->signed_field(at, layout_.nmethod_original_pc_offset));
+
+  const bool is_apart = static_cast<bool>(layout_.nmethod_immutable_data);
+  const uint64_t base = is_apart ? memory_->field(at, layout_.nmethod_immutable_data) : at;
+  const uint64_t start = memory_->field(at, layout_.nmethod_pcs_offset);
+  const uint64_t size =
+      memory_->field(at, is_apart ? layout_.nmethod_scopes_offset : layout_.nmethod_dependencies_offset) - start;
+  if (size > kMaxPcDescBytes) return false;
+  std::vector<uint8_t> table(size);
+  if (!memory_->read(base + start, table.data(), size)) return false;
+  blob.described_offsets.reserve(size / layout_.pc_desc_size);
+  for (size_t entry = 0; entry + layout_.pc_desc_size <= size; entry += layout_.pc_desc_size) {
+    uint32_t offset = 0;
+    std::memcpy(&offset, &table[entry + layout_.pc_desc_offset.offset], sizeof(offset));
+    // The table opens and closes with entries that lie outside the code.
+    if (offset < blob.code_end - blob.code_start) blob.described_offsets.push_back(offset);
+  }
+  return blob.frame_size != 0 && std::ranges::is_sorted(blob.described_offsets);
+}
+
+bool Jvm::has_replaced(const Blob& blob, uint64_t address) const {
+  uint32_t compile_id = 0;
+  if (blob.method == 0 ||
+      !memory_->read(blob.address + layout_.nmethod_compile_id.offset, &compile_id, sizeof(compile_id))) {
+    return false;
+  }
+  // New code that starts inside a freed block leaves the old header as it was.
+  const uint64_t occupant = heaps_.find_blob(*memory_, layout_, address);
+  return compile_id != blob.compile_id || (occupant != 0 && occupant != blob.address);
+}
+
+void Jvm::read_codelets() {
+  const uint64_t queue = memory_->static_field(layout_.interpreter_code);
+  uint64_t codelet = memory_->field(queue, layout_.queue_buffer);
+  const uint64_t end = codelet + memory_->field(queue, layout_.queue_end);
+  while (codelet < end && codelets_.size() < kMaxCodelets) {
+    const InterpreterPart part = part_of(text_at(memory_->field(codelet, layout_.codelet_description)));
+    codelet += memory_->field(codelet, layout_.codelet_size);
+    codelets_.push_back({.end = codelet, .part = part});
+  }
+}
+
+// Only asked once the interpreter has run, so it is whole by then.
+InterpreterPart Jvm::interpreter_part(uint64_t pc) {
+  if (codelets_.empty()) read_codelets();
+  const auto codelet = std::ranges::upper_bound(codelets_, pc, {}, &Codelet::end);
+  return codelet == codelets_.end() ? InterpreterPart::kOther : codelet->part;
+}
+
+uint64_t Jvm::find_unloaded_class_counter() const {
+  const uint64_t counters = memory_->static_field(layout_.perf_data);
+  if (counters == 0) return 0;
+  uint64_t counter = counters + memory_->field(counters, layout_.counters_first);
+  for (uint64_t left = std::min(memory_->field(counters, layout_.counters_count), kMaxCounters); left > 0; --left) {
+    if (text_at(counter + memory_->field(counter, layout_.counter_name_offset)) == "java.cls.unloadedClasses") {
+      return counter + memory_->field(counter, layout_.counter_data_offset);
+    }
+    counter += memory_->field(counter, layout_.counter_size);
+  }
+  return 0;
+}
+
+}  // namespace jitprof::hotspot

@@ -1,0 +1,88 @@
+#include "hotspot/method_reader.h"
+
+#include <algorithm>
+
+#include "base/cursor.h"
+
+namespace jitprof::hotspot {
+namespace {
+
+constexpr uint64_t kHasLineTable = 1;
+/// 65,535 bytecodes, each with a long entry, stay under this.
+constexpr uint64_t kMaxConstMethodSize = 2 << 20;
+/// JDK-8292758 keeps zero bytes out of compressed integers.
+constexpr int kFirstVersionWithoutZeroBytes = 20;
+
+/// Empty if it cannot be a name. Freed memory reads as zeros, which modified UTF-8 never has.
+std::string read_symbol(const Jvm& jvm, uint64_t symbol) {
+  std::string text(static_cast<uint16_t>(jvm.memory().field(symbol, jvm.layout().symbol_length)), '\0');
+  const bool is_read = jvm.memory().read(symbol + jvm.layout().symbol_body.offset, text.data(), text.size());
+  return is_read && text.find('\0') == std::string::npos ? text : "";
+}
+
+std::string read_pool_symbol(const Jvm& jvm, uint64_t pool, uint64_t index) {
+  if (index == 0 || index >= jvm.memory().field(pool, jvm.layout().pool_length)) return {};
+  // JDK 8 to 11 mark some entries in the lowest bit.
+  return read_symbol(jvm, jvm.memory().value(pool + jvm.layout().pool_header_size + 8 * index) & ~uint64_t{1});
+}
+
+/// Pack200's UNSIGNED5, with the sign in the lowest bit.
+int32_t read_compressed(Cursor& in, uint32_t excluded_bytes) {
+  uint32_t sum = 0;
+  for (int shift = 0; shift <= 24; shift += 6) {
+    const uint32_t byte = in.u8();
+    sum += (byte - excluded_bytes) << shift;
+    if (byte < 192) break;
+  }
+  return static_cast<int32_t>((sum >> 1) ^ -(sum & 1));
+}
+
+// Each entry is the step from the last one: in one byte if it is small, else 0xFF and two integers.
+std::vector<LineStart> decode_lines(Bytes table, int version) {
+  const uint32_t excluded_bytes = version >= kFirstVersionWithoutZeroBytes ? 1 : 0;
+  std::vector<LineStart> lines;
+  LineStart at;
+  Cursor in(table);
+  while (const uint8_t step = in.u8()) {
+    at.bci += step == 0xFF ? read_compressed(in, excluded_bytes) : step >> 3;
+    at.line += step == 0xFF ? read_compressed(in, excluded_bytes) : step & 7;
+    if (in.ok()) lines.push_back(at);
+  }
+  std::ranges::stable_sort(lines, {}, &LineStart::bci);
+  return lines;
+}
+
+}  // namespace
+
+std::optional<LiveMethod> read_method(const Jvm& jvm, uint64_t address) {
+  Memory& memory = jvm.memory();
+  const VmLayout& vm = jvm.layout();
+  const uint64_t constants = memory.field(address, vm.method_const);
+  const uint64_t pool = memory.field(constants, vm.const_method_pool);
+  const uint64_t holder = memory.field(pool, vm.pool_holder);
+  if (holder == 0) return std::nullopt;
+  const uint64_t source_index =
+      vm.pool_source_index ? memory.field(pool, vm.pool_source_index) : memory.field(holder, vm.class_source_index);
+  LiveMethod method{
+      .facts = {.class_name = read_symbol(jvm, memory.field(holder, vm.class_name)),
+                .name = read_pool_symbol(jvm, pool, memory.field(constants, vm.const_method_name_index)),
+                .signature = read_pool_symbol(jvm, pool, memory.field(constants, vm.const_method_signature_index)),
+                .source_file = read_pool_symbol(jvm, pool, source_index),
+                .code_size = static_cast<uint16_t>(memory.field(constants, vm.const_method_code_size))},
+      .bytecodes = constants + vm.const_method_header_size,
+      .pool_cache = memory.field(pool, vm.pool_cache)};
+  MethodFacts& facts = method.facts;
+  if (facts.class_name.empty() || facts.name.empty() || !facts.signature.starts_with('(')) return std::nullopt;
+
+  const uint64_t size = 8 * memory.field(constants, vm.const_method_size);
+  const uint64_t table_offset = vm.const_method_header_size + facts.code_size;
+  if (size > kMaxConstMethodSize || size < table_offset) return std::nullopt;
+  if ((memory.field(constants, vm.const_method_flags) & kHasLineTable) != 0) {
+    std::vector<uint8_t> table(size - table_offset);
+    if (!memory.read(constants + table_offset, table.data(), table.size())) return std::nullopt;
+    facts.lines = decode_lines(table, jvm.version());
+  }
+  return method;
+}
+
+}  // namespace jitprof::hotspot

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+
+#include "recorder/frame_definitions.h"
+#include "recorder/process_memory.h"
+#include "unwind/walker.h"
+
+namespace jitprof::recorder {
+
+/// Names one JVM's interpreted frames from its memory, some milliseconds after they were sampled.
+///
+/// Meanwhile a class may have been unloaded and its Method's memory reused, often for a look-alike. The VM's count of
+/// unloaded classes says when that can have happened, and a name read across such a moment is used only with evidence.
+class InterpretedMethods {
+ public:
+  InterpretedMethods(hotspot::Jvm& jvm, ProcessMemory& memory, FrameDefinitions& definitions)
+      : jvm_(jvm), memory_(memory), definitions_(definitions) {}
+
+  /// For samples that were all taken before this call. `collected_at` is the agent's, or null; see SharedMemory.
+  void begin_batch(const std::atomic<uint64_t>* collected_at);
+
+  uint64_t address_of(const unwind::InterpretedFrame& frame, uint64_t sample_time);
+
+ private:
+  struct Known {
+    uint64_t address = 0;
+    uint64_t bytecodes = 0;
+    uint64_t pool_cache = 0;
+    uint32_t code_size = 0;
+    uint32_t epoch = 0;
+
+    bool fits(const unwind::InterpretedFrame& frame) const;
+    uint64_t address_of(const unwind::InterpretedFrame& frame) const;
+  };
+
+  void notice_unloading();
+  uint64_t read_anew(const unwind::InterpretedFrame& frame, uint64_t sample_time);
+
+  hotspot::Jvm& jvm_;
+  ProcessMemory& memory_;
+  FrameDefinitions& definitions_;
+  const std::atomic<uint64_t>* collected_at_ = nullptr;
+  boost::unordered_flat_map<uint64_t, Known> known_;
+
+  /// Entries of this epoch were read for samples after the latest unloading.
+  uint32_t epoch_ = 1;
+  bool checked_in_batch_ = false;
+  uint64_t counter_address_ = 0;
+  bool counter_is_absent_ = false;
+  uint64_t count_ = 0;
+  uint64_t unloading_noticed_at_ = 0;
+};
+
+}  // namespace jitprof::recorder

@@ -1,0 +1,95 @@
+#include "recorder/live_process.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "symbols/process_table.h"
+
+namespace jitprof::recorder {
+namespace {
+
+/// About 40 MB. Learning the hot ones again takes some milliseconds.
+constexpr size_t kMaxSteps = 400'000;
+
+}  // namespace
+
+LiveProcess::LiveProcess(uint32_t pid, DefinitionContext& context)
+    : pid_(pid), context_(context), memory_(pid), definitions_(context, pid) {
+  code_.set_memory(&memory_);
+}
+
+void LiveProcess::map(const perfdata::Mmap& mapping, const unwind::CallFrameTable* table) {
+  if (symbols::is_anonymous(mapping.path)) {
+    has_generated_code_ = jvm_library_ != nullptr;
+    return code_.map_anonymous(mapping.address, mapping.size);
+  }
+  code_.map_file(mapping.address, mapping.size, mapping.file_offset, table);
+  if (table == nullptr || base_name(mapping.path) != "libjvm.so" || has_tried_jvm_) return;
+  // A mapping starts at a page, which can be before its segment does.
+  const uint64_t middle = mapping.size / 2;
+  if (const std::optional<uint64_t> address = table->file().address_of(mapping.file_offset + middle)) {
+    jvm_library_ = &table->file();
+    jvm_load_bias_ = mapping.address + middle - *address;
+  }
+}
+
+// Only once it has a code cache are its tables sure to be filled in.
+void LiveProcess::open_jvm() {
+  if (!has_tried_jvm_) {
+    has_tried_jvm_ = true;
+    const auto lookup = [](void* context, const char* name) {
+      const auto& self = *static_cast<LiveProcess*>(context);
+      const std::optional<uint64_t> address = self.jvm_library_->exported_symbol(name);
+      return address ? *address + self.jvm_load_bias_ : 0;
+    };
+    jvm_ = hotspot::Jvm::open(memory_, hotspot::read_vm_layout(memory_, lookup, this));
+  }
+  if (!jvm_ || !jvm_->has_started()) return;
+  code_.forget_all();
+  code_.set_jvm(&*jvm_);
+  methods_.emplace(*jvm_, memory_, definitions_).begin_batch(collected_at_);
+}
+
+void LiveProcess::begin_batch(const std::atomic<uint64_t>* collected_at) {
+  collected_at_ = collected_at;
+  memory_.refresh();
+  if (code_.step_count() > kMaxSteps) code_.forget_all();
+  code_.begin_batch();
+  if (methods_) methods_->begin_batch(collected_at);
+}
+
+uint64_t LiveProcess::interpreted(const unwind::InterpretedFrame& frame) {
+  return methods_->address_of(frame, context_.time);
+}
+
+std::string_view LiveProcess::root_for(unwind::Ending ending, bool copy_was_full) const {
+  if (ending == unwind::Ending::kCopyEnded && copy_was_full) return "[incomplete: stack too deep]";
+  if (memory_.failure() == ESRCH) return "[incomplete: process had exited]";
+  if (memory_.failure() != 0) return "[incomplete: memory may not be read]";
+  if (ending == unwind::Ending::kCopyEnded) return "[incomplete: stack page not in memory]";
+  if (has_tried_jvm_ && !jvm_) return "[incomplete: unknown JVM layout]";
+  if (ending == unwind::Ending::kDeoptimizing) return "[incomplete: deoptimizing]";
+  return ending == unwind::Ending::kUnknownCode ? "[incomplete: caller not found]" : "[incomplete: no unwind rule]";
+}
+
+void LiveProcess::walk(unwind::Walker& walker, const unwind::Registers& registers, Bytes stack, size_t requested_size,
+                       std::vector<uint64_t>& chain) {
+  if (has_generated_code_ && !methods_) open_jvm();
+  const unwind::Ending ending = walker.walk(code_, *this, registers, {registers.sp(), stack}, chain);
+  // A JVM's compiled code need not keep frame pointers, so a walk along them can skip frames unawares.
+  const bool may_have_skipped = walker.used_frame_pointers() && has_tried_jvm_ && !jvm_;
+  if (ending != unwind::Ending::kWhole || may_have_skipped) {
+    chain.push_back(definitions_.marker(root_for(ending, stack.size() >= requested_size)));
+  }
+}
+
+std::string LiveProcess::problem() const {
+  if (!has_tried_jvm_ || jvm_ || memory_.failure() == ESRCH) return {};
+  const std::string cause =
+      memory_.failure() != 0
+          ? fmt::format("The memory of JVM {} may not be read ({})", pid_, std::strerror(memory_.failure()))
+          : fmt::format("JVM {} has a layout that this jitprof does not know", pid_);
+  return cause + ", so its stacks follow frame pointers. Run it with -XX:+PreserveFramePointer to make them longer.";
+}
+
+}  // namespace jitprof::recorder

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "recorder/interpreted_methods.h"
+
+namespace jitprof::recorder {
+
+/// All that the stack walker keeps for one process, from its fork or exec to its end.
+class LiveProcess final : unwind::FrameNamer {
+ public:
+  LiveProcess(uint32_t pid, DefinitionContext& context);
+
+  /// Of a forked child, which is not its parent's JVM: it has none of its threads.
+  void inherit_mappings(const LiveProcess& parent) { code_.inherit_mappings(parent.code_); }
+  /// `table` is null for anonymous memory and unreadable files.
+  void map(const perfdata::Mmap& mapping, const unwind::CallFrameTable* table);
+
+  /// Before the first of some samples that were all taken before this call.
+  void begin_batch(const std::atomic<uint64_t>* collected_at);
+
+  /// Appends the sample's user frames to `chain`, with a root that gives the cause if they are not all there.
+  void walk(unwind::Walker& walker, const unwind::Registers& registers, Bytes stack, size_t requested_size,
+            std::vector<uint64_t>& chain);
+
+  void flush() { definitions_.flush(); }
+  /// Why this JVM's stacks cannot be whole, as a sentence; empty if they can.
+  std::string problem() const;
+
+  /// Returns how many are left.
+  int count_threads(int change) { return threads_ += change; }
+
+ private:
+  uint64_t interpreted(const unwind::InterpretedFrame& frame) override;
+  uint64_t heap_frames() override { return definitions_.marker("[virtual thread: frames on the heap]"); }
+
+  void open_jvm();
+  std::string_view root_for(unwind::Ending ending, bool copy_was_full) const;
+
+  uint32_t pid_;
+  const DefinitionContext& context_;
+  ProcessMemory memory_;
+  unwind::CodeMap code_;
+  FrameDefinitions definitions_;
+  int threads_ = 1;
+
+  const symbols::ElfFile* jvm_library_ = nullptr;
+  uint64_t jvm_load_bias_ = 0;
+  bool has_generated_code_ = false;
+  bool has_tried_jvm_ = false;
+  std::optional<hotspot::Jvm> jvm_;
+  std::optional<InterpretedMethods> methods_;
+  const std::atomic<uint64_t>* collected_at_ = nullptr;
+};
+
+}  // namespace jitprof::recorder

@@ -1,0 +1,108 @@
+#include "recorder/stack_walker.h"
+
+#include <fmt/core.h>
+
+#include "recorder/mapped_file.h"
+
+namespace jitprof::recorder {
+namespace {
+
+/// The kernel shortens the copy to what the record's 16-bit size leaves after a kernel callchain.
+constexpr size_t kKernelChainAllowance = 1536;
+
+}  // namespace
+
+StackWalker::StackWalker(const std::vector<perfdata::Event>& events, const std::string& jit_folder,
+                         const AgentHub& agents, std::vector<std::string>& notes, Stage& next)
+    : events_(events),
+      agents_(agents),
+      notes_(notes),
+      next_(next),
+      context_{.folder = fmt::format("{}/{}", jit_folder, jitdump::kFramesFolder),
+               .attr = events.front().attr,
+               .next = next} {}
+
+StackWalker::Entry& StackWalker::entry_of(uint32_t pid) {
+  Entry& entry = processes_[pid];
+  if (!entry.process) entry.process = std::make_unique<LiveProcess>(pid, context_);
+  return entry;
+}
+
+void StackWalker::retire(uint32_t pid) {
+  const auto found = processes_.find(pid);
+  if (found == processes_.end()) return;
+  found->second.process->flush();
+  if (std::string problem = found->second.process->problem(); !problem.empty()) notes_.push_back(std::move(problem));
+  processes_.erase(found);
+}
+
+const unwind::CallFrameTable* StackWalker::table_of(const perfdata::Mmap& mapping) {
+  const auto [table, is_new] =
+      tables_.try_emplace({std::string(mapping.path), std::string(text_of(mapping.build_id.bytes())), mapping.inode});
+  if (is_new) {
+    if (auto file = open_mapped_file(mapping))
+      table->second = std::make_unique<unwind::CallFrameTable>(std::move(*file));
+  }
+  return table->second.get();
+}
+
+void StackWalker::on_task(uint32_t type, const perfdata::Task& task) {
+  if (type == PERF_RECORD_EXIT) {
+    if (entry_of(task.pid).process->count_threads(-1) == 0) retire(task.pid);
+  } else if (task.pid == task.parent_pid) {
+    entry_of(task.pid).process->count_threads(1);
+  } else {
+    retire(task.pid);
+    const LiveProcess& parent = *entry_of(task.parent_pid).process;
+    entry_of(task.pid).process->inherit_mappings(parent);
+  }
+}
+
+void StackWalker::on_record(Bytes record) {
+  const uint32_t type = perfdata::header_of(record).type;
+  if (type == PERF_RECORD_MMAP2) {
+    const perfdata::Mmap mapping = perfdata::decode_mmap(record).value();
+    // The recorder's own markers map nothing.
+    if (!jitdump::is_reserved(mapping.address)) entry_of(mapping.pid).process->map(mapping, table_of(mapping));
+  } else if (type == PERF_RECORD_COMM) {
+    if (const perfdata::Comm comm = perfdata::decode_comm(record).value(); comm.exec) retire(comm.pid);
+  } else if (type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) {
+    on_task(type, perfdata::decode_task(record).value());
+  }
+  next_.on_record(record);
+}
+
+void StackWalker::on_sample(uint32_t event, const perfdata::Sample& sample) {
+  // A thread that is all kernel, or has given up its memory, has no user frames.
+  if (sample.user_registers.abi != PERF_SAMPLE_REGS_ABI_64) return next_.on_sample(event, sample);
+  const perf_event_attr& attr = events_[event].attr;
+  Entry& entry = entry_of(sample.pid);
+  if (std::exchange(entry.batch, batch_) != batch_) entry.process->begin_batch(agents_.collected_at(sample.pid));
+
+  chain_.clear();
+  for (const uint64_t kernel_frame : sample.callchain) chain_.push_back(kernel_frame);
+  chain_.push_back(PERF_CONTEXT_USER);
+  const size_t first_user_frame = chain_.size();
+  context_.time = sample.time;
+  const unwind::Registers registers = unwind::registers_of_sample(sample.user_registers.values, attr.sample_regs_user);
+  entry.process->walk(walker_, registers, sample.user_stack, attr.sample_stack_user - kKernelChainAllowance, chain_);
+
+  perfdata::Sample walked = sample;
+  walked.callchain = perfdata::Words(chain_);
+  walked.user_registers = {};
+  walked.user_stack = {};
+  // perf takes the leaf from here, and must see the interpreted method rather than the interpreter.
+  const bool is_in_user_code = (sample.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+  if (is_in_user_code && chain_[first_user_frame] != registers.pc) walked.ip = chain_[first_user_frame];
+  next_.on_sample(event, walked);
+}
+
+void StackWalker::flush() {
+  for (const auto& [pid, entry] : processes_) entry.process->flush();
+}
+
+void StackWalker::finish() {
+  while (!processes_.empty()) retire(processes_.begin()->first);
+}
+
+}  // namespace jitprof::recorder

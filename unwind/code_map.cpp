@@ -1,0 +1,105 @@
+#include "unwind/code_map.h"
+
+#include <utility>
+
+#include "unwind/x86_64_steps.h"
+
+namespace jitprof::unwind {
+
+void CodeMap::map_file(uint64_t start, uint64_t size, uint64_t file_offset, const CallFrameTable* table) {
+  bool replaces_code = false;
+  mappings_.for_each_in(start, start + size, [&](const auto&) { replaces_code = true; });
+  if (replaces_code) forget_all();
+  mappings_.assign(start, start + size, {.is_file = true, .table = table, .file_start = start - file_offset});
+}
+
+// A growing code cache is reported as a whole each time, which changes nothing that is known of it.
+void CodeMap::map_anonymous(uint64_t start, uint64_t size) {
+  bool replaces_file = false;
+  mappings_.for_each_in(start, start + size, [&](const auto& range) { replaces_file |= range.value.is_file; });
+  if (replaces_file) forget_all();
+  mappings_.assign(start, start + size, {});
+}
+
+Step CodeMap::native_step(const symbols::AddressMap<Region>::Range& range, uint64_t pc, bool interrupted) {
+  // A return address can lie past its function's end.
+  const uint64_t file_offset = pc - (interrupted ? 0 : 1) - range.value.file_start;
+  if (const auto rule = range.value.table != nullptr ? range.value.table->rule_at(file_offset) : std::nullopt) {
+    return {.kind = Step::Kind::kNative, .rule = *rule};
+  }
+  if (memory_ == nullptr) return {};
+  return step_in_bare_code({*memory_, pc, interrupted}, range.start, range.end);
+}
+
+// Nothing is kept for an address that holds no code, since it soon may.
+const Step& CodeMap::learn_step(uint64_t pc, bool interrupted) {
+  const uint64_t key = key_of(pc, interrupted);
+  Step step;
+  if (jvm_ != nullptr && jvm_->in_code_cache(pc)) {
+    KnownBlob* known = find_or_read(pc);
+    if (known == nullptr) return unknown_;
+    const auto known_path = [&](uint64_t address) {
+      const auto found = steps_.find(key_of(address, true));
+      return found != steps_.end() ? found->second.path.get() : nullptr;
+    };
+    step = step_in_blob({*memory_, pc, interrupted}, *jvm_, known->blob, known_path);
+    step.blob = &known->blob;
+    known->keys.push_back(key);
+  } else {
+    const auto* range = mappings_.find(pc);
+    if (range == nullptr) return unknown_;
+    step = range->value.is_file ? native_step(*range, pc, interrupted) : Step{.kind = Step::Kind::kFramePointer};
+  }
+  return steps_.emplace(key, std::move(step)).first->second;
+}
+
+CodeMap::Blobs::iterator CodeMap::find_known(uint64_t address) {
+  const auto found = blobs_.upper_bound(address);
+  return found != blobs_.end() && found->second.blob.code_start <= address ? found : blobs_.end();
+}
+
+CodeMap::KnownBlob* CodeMap::find_or_read(uint64_t address) {
+  if (const auto known = find_known(address); known != blobs_.end()) return &known->second;
+  std::optional<hotspot::Blob> blob = jvm_->read_blob(address);
+  if (!blob) return nullptr;
+  for (auto old = blobs_.upper_bound(blob->code_start);
+       old != blobs_.end() && old->second.blob.code_start < blob->code_end;) {
+    forget(old++);
+  }
+  const uint64_t end = blob->code_end;
+  return &blobs_.emplace(end, KnownBlob{.blob = std::move(*blob), .checked_in_batch = batch_}).first->second;
+}
+
+const hotspot::Blob* CodeMap::blob_at(uint64_t address) {
+  const KnownBlob* known = jvm_ != nullptr ? find_or_read(address) : nullptr;
+  return known != nullptr ? &known->blob : nullptr;
+}
+
+void CodeMap::begin_batch() {
+  ++batch_;
+  forgotten_blobs_.clear();
+  forgotten_steps_.clear();
+}
+
+void CodeMap::forget(Blobs::iterator known) {
+  for (const uint64_t key : known->second.keys) {
+    forgotten_steps_.push_back(std::move(steps_.at(key)));
+    steps_.erase(key);
+  }
+  forgotten_blobs_.push_back(blobs_.extract(known));
+}
+
+bool CodeMap::forget_if_replaced(uint64_t address) {
+  const auto known = jvm_ != nullptr && jvm_->in_code_cache(address) ? find_known(address) : blobs_.end();
+  if (known == blobs_.end() || std::exchange(known->second.checked_in_batch, batch_) == batch_) return false;
+  if (!jvm_->has_replaced(known->second.blob, address)) return false;
+  forget(known);
+  return true;
+}
+
+void CodeMap::forget_all() {
+  steps_.clear();
+  blobs_.clear();
+}
+
+}  // namespace jitprof::unwind

@@ -1,0 +1,49 @@
+#include "unwind/walker.h"
+
+namespace jitprof::unwind {
+
+// What is known of an address can be out of date. For a caller that shows as a failed walk, since its return address
+// must match the old code exactly. Any address will do for a leaf, so its code is checked first.
+Ending Walker::walk(CodeMap& code, FrameNamer& namer, const Registers& registers, const StackCopy& stack,
+                    std::vector<uint64_t>& chain) {
+  code_ = &code;
+  namer_ = &namer;
+  stack_ = &stack;
+  chain_ = &chain;
+  chain_start_ = chain.size();
+  code.forget_if_replaced(registers.pc);
+  const Ending ending = walk_once(registers);
+  if (ending == Ending::kWhole || ending == Ending::kCopyEnded || code.jvm() == nullptr) return ending;
+  bool replaced = code.forget_if_replaced(registers_.pc);
+  const size_t suspects = std::min<size_t>(chain.size() - chain_start_, 3);
+  for (const uint64_t pc : std::span(chain).last(suspects)) replaced |= code.forget_if_replaced(pc);
+  return replaced ? walk_once(registers) : ending;
+}
+
+Ending Walker::walk_once(const Registers& start) {
+  chain_->resize(chain_start_);
+  registers_ = start;
+  used_frame_pointers_ = false;
+  for (size_t steps = 0; steps < kMaxFrames; ++steps) {
+    const uint64_t sp = registers_.sp();
+    const bool was_interrupted = registers_.interrupted;
+    const std::optional<Ending> ending = leave_frame(code_->step_at(registers_.pc, registers_.interrupted));
+    if (ending == Ending::kWhole) return *ending;
+    if (ending) return stack_->ran_out() ? Ending::kCopyEnded : *ending;
+    // Interrupted code may hold its return address in a register, or be about to make room for arguments.
+    if (registers_.sp() <= sp && !was_interrupted) break;
+  }
+  return Ending::kNoRule;
+}
+
+// Readers take the first address as it is, and one off each of the others.
+void Walker::emit_own_frame() {
+  const bool is_first = chain_->size() == chain_start_;
+  chain_->push_back(registers_.pc + (registers_.interrupted ? 1 : 0) - (is_first ? 1 : 0));
+}
+
+bool Walker::is_return_address(std::optional<uint64_t> pc) {
+  return pc && code_->step_at(*pc, false).kind != Step::Kind::kInvalid;
+}
+
+}  // namespace jitprof::unwind

@@ -1,0 +1,108 @@
+#include "unwind/x86_64_steps.h"
+
+#include "arch/decoder.h"
+
+namespace jitprof::unwind {
+namespace {
+
+using arch::Exit;
+using arch::ExitPath;
+using arch::ExitSearch;
+using hotspot::Blob;
+using hotspot::BlobKind;
+using Kind = Step::Kind;
+
+ExitSearch search_in(hotspot::Memory& memory, uint64_t start, uint64_t end) {
+  return {.start = start, .end = end, .read = [&memory](uint64_t address, std::span<uint8_t> out) {
+            return memory.read(address, out.data(), out.size());
+          }};
+}
+
+bool follows_call(const CodePoint& point) {
+  return arch::ends_in_call(point.memory.value<std::array<uint8_t, arch::kLongestCall>>(point.pc - arch::kLongestCall));
+}
+
+Step with_path(Kind kind, ExitPath path) { return {.kind = kind, .path = std::make_unique<ExitPath>(std::move(path))}; }
+
+/// Only the continuation stubs start by taking their stack pointer from the JavaThread in r15.
+bool switches_stack(const CodePoint& point) {
+  arch::Instruction first;
+  const auto code = point.memory.value<std::array<uint8_t, arch::kMaxInstructionSize>>(point.pc);
+  return first.decode(code, point.pc) && first.info.mnemonic == ZYDIS_MNEMONIC_MOV &&
+         first.operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER && first.operands[0].reg.value == ZYDIS_REGISTER_RSP &&
+         first.operands[1].type == ZYDIS_OPERAND_TYPE_MEMORY && first.operands[1].mem.base == ZYDIS_REGISTER_R15;
+}
+
+// The frame has its full size, and no more, at each call that has a PcDesc and at the jump of a switch.
+Step compiled_step(const CodePoint& point, const Blob& blob) {
+  Step sized{.kind = Kind::kSized, .frame_size = blob.frame_size};
+  if (!point.interrupted) {
+    if (std::ranges::count(blob.deopt_handlers, point.pc) != 0)
+      return {.kind = Kind::kDeoptimized, .frame_size = blob.frame_size};
+    if (blob.describes(point.pc)) return sized;
+    if (!follows_call(point)) return {};
+  }
+  ExitSearch search = search_in(point.memory, blob.code_start, blob.code_end);
+  search.is_goal = [&](uint64_t address, bool is_call) { return !is_call || blob.describes(address); };
+  search.ignores_spills = true;
+  ExitPath path = arch::find_exit_path(search, point.pc);
+  // An endless loop with no call in it has no exit.
+  const bool has_full_frame =
+      path.exit == Exit::kGoal ? path.effects.empty() : path.exit == Exit::kNone && point.pc >= blob.frame_complete;
+  return has_full_frame ? std::move(sized) : with_path(Kind::kByPath, std::move(path));
+}
+
+// The frame pointer leads to the running method's frame except while that frame is built or after it is left.
+Step interpreter_step(const CodePoint& point, hotspot::Jvm& jvm, const Blob& blob) {
+  const hotspot::InterpreterPart part = jvm.interpreter_part(point.pc);
+  if (part == hotspot::InterpreterPart::kReturnEntry) return {.kind = Kind::kInterpreted};
+  if (!point.interrupted && !follows_call(point)) return {};
+  ExitSearch search = search_in(point.memory, blob.code_start, blob.code_end);
+  search.good_enough = Exit::kMemoryJump;
+  ExitPath path = arch::find_exit_path(search, point.pc);
+  if (path.exit <= Exit::kRegisterJump && !path.changes_frame_pointer)
+    return with_path(Kind::kHalfLeft, std::move(path));
+  if (!point.interrupted || part != hotspot::InterpreterPart::kMethodEntry) return {.kind = Kind::kInterpreted};
+
+  // The slots that matter are filled before the first call or jump. A way that returns instead builds no frame.
+  search.is_goal = [](uint64_t, bool is_call) { return is_call; };
+  path = arch::find_exit_path(search, point.pc);
+  const bool returns = path.exit == Exit::kReturn || path.exit == Exit::kRegisterJump;
+  if (returns && path.changes_frame_pointer) return {.kind = Kind::kInterpreted};
+  return with_path(returns ? Kind::kHalfLeft : Kind::kHalfBuilt, std::move(path));
+}
+
+Step stub_step(const CodePoint& point, const Blob& blob, const KnownPath& known_path) {
+  if (blob.kind == BlobKind::kStub && switches_stack(point)) return {.kind = Kind::kBarrier};
+  // A thawed frame returns into enterSpecial, and a yield to the middle of a wrapper, with no call before.
+  if (!point.interrupted && blob.kind != BlobKind::kNativeWrapper && !follows_call(point)) return {};
+  if (blob.kind == BlobKind::kDeoptimization && !point.interrupted)
+    return {.kind = Kind::kSized, .frame_size = blob.frame_size};
+  ExitSearch search = search_in(point.memory, blob.code_start, blob.code_end);
+  search.known_path = known_path;
+  // Its later code takes the caller's frame apart. Its own frame is whole at its first call.
+  if (blob.kind == BlobKind::kDeoptimization) search.is_goal = [](uint64_t, bool is_call) { return is_call; };
+  return with_path(Kind::kByPath, arch::find_exit_path(search, point.pc));
+}
+
+}  // namespace
+
+Step step_in_blob(const CodePoint& point, hotspot::Jvm& jvm, const Blob& blob, const KnownPath& known_path) {
+  if (blob.kind == BlobKind::kCompiled) return compiled_step(point, blob);
+  if (blob.kind == BlobKind::kInterpreter) return interpreter_step(point, jvm, blob);
+  return stub_step(point, blob, known_path);
+}
+
+Step step_in_bare_code(const CodePoint& point, uint64_t start, uint64_t end) {
+  if (!point.interrupted && !follows_call(point)) return {};
+  return with_path(Kind::kByPath, arch::find_exit_path(search_in(point.memory, start, end), point.pc));
+}
+
+uint64_t direct_callee(hotspot::Memory& memory, uint64_t return_address) {
+  constexpr size_t kSize = 5;
+  arch::Instruction call;
+  const auto code = memory.value<std::array<uint8_t, kSize>>(return_address - kSize);
+  return call.decode(code, return_address - kSize) && call.flow() == arch::Flow::kCall ? call.target().value_or(0) : 0;
+}
+
+}  // namespace jitprof::unwind
