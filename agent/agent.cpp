@@ -90,7 +90,11 @@ void on_unload(jvmtiEnv*, jmethodID, const void* address) {
   agent->output.append([&](jitdump::CodeWriter& writer) { writer.add_unload(unload); });
 }
 
+/// The stubs that the JVM reports only on request. The rest of that list is known, or is buffers that will be freed.
+bool is_silent_stub(std::string_view name) { return name == "InlineCacheBuffer" || name.starts_with("jni_fast_"); }
+
 void on_stub(jvmtiEnv*, const char* name, const void* address, jint size) {
+  if (agent->replaying_thread == current_thread_id() && !is_silent_stub(name)) return;
   agent->describer.describe_stub(name, code_at(address, size));
 }
 
@@ -98,6 +102,7 @@ void on_stub(jvmtiEnv*, const char* name, const void* address, jint size) {
 void on_vm_init(jvmtiEnv* jvmti, JNIEnv* jni, jthread) {
   agent->replaying_thread = current_thread_id();
   jvmti->GenerateEvents(JVMTI_EVENT_COMPILED_METHOD_LOAD);
+  jvmti->GenerateEvents(JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
   agent->replaying_thread = 0;
   if (agent->link.connected()) agent->threads.name_early_threads(jni);
 }
@@ -163,6 +168,23 @@ bool parse_options(std::string_view text, Options& options) {
   return true;
 }
 
+// A sample's copy of the stack ends at a page that was never touched, and the frames that create the VM have some.
+void touch_own_stack() {
+  constexpr uintptr_t kPageSize = 4096;
+  constexpr uintptr_t kLongestCopy = 64 << 10;
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return;
+  void* bottom = nullptr;
+  size_t size = 0;
+  pthread_attr_getstack(&attributes, &bottom, &size);
+  pthread_attr_destroy(&attributes);
+  const auto here = reinterpret_cast<uintptr_t>(&attributes);
+  const auto lowest = reinterpret_cast<uintptr_t>(bottom);
+  for (uintptr_t at = here; at - lowest < size && at - here < kLongestCopy; at += kPageSize) {
+    static_cast<void>(*reinterpret_cast<const volatile char*>(at));
+  }
+}
+
 void start(JavaVM* vm, const char* option_text) {
   static std::atomic<bool> started = false;
   if (started.exchange(true)) return;
@@ -178,6 +200,8 @@ void start(JavaVM* vm, const char* option_text) {
     started = false;
     return;
   }
+
+  if (link.connected()) touch_own_stack();
 
   jvmtiEnv* jvmti = nullptr;
   if (vm->GetEnv(reinterpret_cast<void**>(&jvmti), JVMTI_VERSION_1_2) != JNI_OK)

@@ -115,6 +115,8 @@ void append_effects(const Instruction& instruction, bool ignore_spills, std::vec
       return pop(kRbp, effects);
     default:
       if (const std::optional<Effect> effect = two_operand_effect(instruction, ignore_spills)) {
+        // C2's exception stub reloads the throwing pc from its JavaThread, where it put the value that rdx has.
+        if (effect->kind == Kind::kLoad && effect->target == kRdx && effect->source == kR15) return;
         return effects.push_back(*effect);
       }
       return forget(written_by(instruction), effects);

@@ -62,6 +62,16 @@ uint64_t LiveProcess::interpreted(const unwind::InterpretedFrame& frame) {
   return methods_->address_of(frame, context_.time);
 }
 
+// The kernel's copy stops at a page that was never touched, as in a large buffer. Reading it from here maps the
+// shared page of zeros there, so that later copies go on.
+void LiveProcess::fill_hole(const unwind::StackCopy& copy) {
+  constexpr uint64_t kPageSize = 4096;
+  constexpr uint64_t kLongestCopy = 64 << 10;
+  for (uint64_t page = copy.end(); page < std::min(copy.wanted(), copy.end() + kLongestCopy); page += kPageSize) {
+    memory_.value<uint8_t>(page);
+  }
+}
+
 std::string_view LiveProcess::root_for(unwind::Ending ending, bool copy_was_full) const {
   if (ending == unwind::Ending::kCopyEnded && copy_was_full) return "[incomplete: stack too deep]";
   if (memory_.failure() == ESRCH) return "[incomplete: process had exited]";
@@ -75,11 +85,14 @@ std::string_view LiveProcess::root_for(unwind::Ending ending, bool copy_was_full
 void LiveProcess::walk(unwind::Walker& walker, const unwind::Registers& registers, Bytes stack, size_t requested_size,
                        std::vector<uint64_t>& chain) {
   if (has_generated_code_ && !methods_) open_jvm();
-  const unwind::Ending ending = walker.walk(code_, *this, registers, {registers.sp(), stack}, chain);
+  const unwind::StackCopy copy(registers.sp(), stack);
+  const unwind::Ending ending = walker.walk(code_, *this, registers, copy, chain);
+  const bool copy_was_full = stack.size() >= requested_size;
+  if (ending == unwind::Ending::kCopyEnded && !copy_was_full) fill_hole(copy);
   // A JVM's compiled code need not keep frame pointers, so a walk along them can skip frames unawares.
   const bool may_have_skipped = walker.used_frame_pointers() && has_tried_jvm_ && !jvm_;
   if (ending != unwind::Ending::kWhole || may_have_skipped) {
-    chain.push_back(definitions_.marker(root_for(ending, stack.size() >= requested_size)));
+    chain.push_back(definitions_.marker(root_for(ending, copy_was_full)));
   }
 }
 

@@ -33,6 +33,7 @@ class LiveProcess final : unwind::FrameNamer {
   uint64_t heap_frames() override { return definitions_.marker("[virtual thread: frames on the heap]"); }
 
   void open_jvm();
+  void fill_hole(const unwind::StackCopy& copy);
   std::string_view root_for(unwind::Ending ending, bool copy_was_full) const;
 
   uint32_t pid_;

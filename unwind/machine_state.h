@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <optional>
 
@@ -34,7 +35,7 @@ class StackCopy {
   std::optional<uint64_t> word(uint64_t address) const {
     const uint64_t offset = address - address_;
     if (offset >= bytes_.size() || bytes_.size() - offset < sizeof(uint64_t)) {
-      ran_out_ |= offset < kNearby;
+      if (offset < kNearby) wanted_ = std::max(wanted_, address);
       return std::nullopt;
     }
     uint64_t value = 0;
@@ -42,9 +43,9 @@ class StackCopy {
     return value;
   }
 
-  uint64_t address() const { return address_; }
-  /// Whether a word was wanted that a longer copy would have held.
-  bool ran_out() const { return ran_out_; }
+  uint64_t end() const { return address_ + bytes_.size(); }
+  /// The highest word that was wanted and that a longer copy would have held; 0 if none.
+  uint64_t wanted() const { return wanted_; }
 
  private:
   /// Further up than this, an address is more likely garbage than part of the stack.
@@ -52,7 +53,7 @@ class StackCopy {
 
   uint64_t address_;
   Bytes bytes_;
-  mutable bool ran_out_ = false;
+  mutable uint64_t wanted_ = 0;
 };
 
 }  // namespace jitprof::unwind

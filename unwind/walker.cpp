@@ -29,7 +29,7 @@ Ending Walker::walk_once(const Registers& start) {
     const bool was_interrupted = registers_.interrupted;
     const std::optional<Ending> ending = leave_frame(code_->step_at(registers_.pc, registers_.interrupted));
     if (ending == Ending::kWhole) return *ending;
-    if (ending) return stack_->ran_out() ? Ending::kCopyEnded : *ending;
+    if (ending) return stack_->wanted() != 0 ? Ending::kCopyEnded : *ending;
     // Interrupted code may hold its return address in a register, or be about to make room for arguments.
     if (registers_.sp() <= sp && !was_interrupted) break;
   }

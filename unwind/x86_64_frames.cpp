@@ -172,14 +172,17 @@ bool Walker::follow_exit(const arch::ExitPath& path, const hotspot::Blob* blob) 
     // The interpreter returns through a register. An exception goes to its handler with the throwing pc in rdx.
     const bool returns = kind == BlobKind::kInterpreter || (path.popped & arch::set_of(path.jump_register)) != 0;
     if (returns && arrive(exit[path.jump_register], exit.sp())) return true;
-    if ((path.popped & arch::set_of(arch::kRdx)) != 0 && arrive(exit[arch::kRdx], exit.sp())) return true;
+    const bool may_throw = kind == BlobKind::kStub || (path.popped & arch::set_of(arch::kRdx)) != 0;
+    if (may_throw && arrive(exit[arch::kRdx], exit.sp())) return true;
     if (kind == BlobKind::kInterpreter) return false;
   }
   // Any other jump is a tail call. An adapter has made room for arguments, and keeps the caller's sp in r13.
   const uint64_t sender_sp = exit[arch::kR13];
   const bool extends =
       kind == BlobKind::kAdapter && path.exit != Exit::kJumpOut && sender_sp - exit.sp() < kMaxLocalsSize;
-  return arrive(replay_.word(exit.sp()), extends ? sender_sp : exit.sp() + 8);
+  // C1's exception stubs will overwrite their return address with a handler's that is not yet known.
+  const std::optional<uint64_t> pc = replay_.word(exit.sp());
+  return arrive(pc ? pc : stack_->word(exit.sp()), extends ? sender_sp : exit.sp() + 8);
 }
 
 // The carrier's frames start with Continuation.run, which called enterSpecial.

@@ -27,7 +27,7 @@ constexpr std::array kSignalOrder = {kR8,  kR9,  kR10, kR11, kR12, kR13, kR14, k
 /// In a frame that realigns the stack, the caller's frame pointer is where the own one points.
 constexpr uint8_t kAtFramePointer = 0xFF;
 constexpr uint8_t kLost = 0xFE;
-/// The dynamic loader's entry code is this short, and has no table before glibc 2.38.
+/// The entry code of the dynamic loader and of old programs has no table, and is this short.
 constexpr uint64_t kEntryCodeSize = 96;
 
 bool read_base(const Dwarf_Op& op, NativeRule& rule) {
@@ -144,9 +144,10 @@ std::optional<NativeRule> CallFrameTable::rule_at(uint64_t file_offset) const {
   if (Dwarf_Frame* frame = nullptr; dwarf_cfi_addrframe(table_.get(), *address, &frame) == 0) {
     return rule_of(std::unique_ptr<Dwarf_Frame, void (*)(void*)>(frame, std::free).get(), *address);
   }
+  // A library's entry address means nothing. The loader is the one file with neither of these sections.
   GElf_Ehdr header{};
   const bool is_entry = gelf_getehdr(file_.get(), &header) != nullptr && *address - header.e_entry < kEntryCodeSize &&
-                        file_.section(".interp") == nullptr && file_.section(".init") == nullptr;
+                        (file_.section(".interp") != nullptr || file_.section(".init") == nullptr);
   return is_entry ? std::optional(NativeRule{.kind = NativeRule::Kind::kOutermost}) : std::nullopt;
 }
 
