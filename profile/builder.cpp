@@ -9,7 +9,7 @@ namespace jitprof::profile {
 namespace {
 
 constexpr uint32_t kLeftOut = UINT32_MAX;
-constexpr size_t kRecentStacks = 1 << 14;
+constexpr size_t kRecentStacks = 1 << 16;
 
 enum Verdict : uint8_t { kSelectedFrame = 1, kSelectedMethod = 2 };
 
@@ -20,7 +20,7 @@ uint64_t pack(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low; 
 struct Builder::Index {
   struct RecentStack {
     XXH128_hash_t hash{};
-    StackId stack = kNoStack;  ///< kNoStack if it is left out
+    StackId stack = kNoStack;
   };
   struct LatestThread {
     uint32_t pid = 0;
@@ -29,7 +29,7 @@ struct Builder::Index {
   };
 
   boost::unordered_flat_map<uint64_t, StackId> stacks;
-  /// Hot stacks repeat, and one hash of the whole is far cheaper than a lookup for each frame.
+  /// The callers of hot code repeat, and one hash of them all is far cheaper than a lookup for each frame.
   std::vector<RecentStack> recent_stacks{kRecentStacks};
   boost::unordered_flat_map<uint32_t, LatestThread> latest_threads;
   std::map<std::tuple<uint32_t, uint32_t, std::string>, uint32_t> threads;
@@ -68,26 +68,30 @@ bool Builder::selects(std::span<const symbols::FrameId> frames) {
       frames, [&](symbols::FrameId frame) { return (found |= verdicts[frame]) == (kSelectedFrame | kSelectedMethod); });
 }
 
+StackId Builder::intern_call(StackId caller, symbols::FrameId frame) {
+  const auto [entry, is_new] = index_->stacks.try_emplace(pack(caller, frame), profile_.stacks.size());
+  if (is_new) profile_.stacks.push_back({caller, frame});
+  return entry->second;
+}
+
 StackId Builder::intern_stack(std::span<const symbols::FrameId> frames) {
-  const XXH128_hash_t hash = XXH3_128bits(frames.data(), frames.size_bytes());
+  const std::span<const symbols::FrameId> callers = frames.subspan(1);
+  const XXH128_hash_t hash = XXH3_128bits(callers.data(), callers.size_bytes());
   Index::RecentStack& recent = index_->recent_stacks[hash.low64 % kRecentStacks];
-  if (XXH128_isEqual(recent.hash, hash) != 0) return recent.stack;
-  recent = {hash};
-  if (!selects(frames)) return kNoStack;
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    const auto [entry, is_new] = index_->stacks.try_emplace(pack(recent.stack, *frame), profile_.stacks.size());
-    if (is_new) profile_.stacks.push_back({recent.stack, *frame});
-    recent.stack = entry->second;
+  if (XXH128_isEqual(recent.hash, hash) == 0) {
+    recent = {hash};
+    for (auto frame = callers.rbegin(); frame != callers.rend(); ++frame)
+      recent.stack = intern_call(recent.stack, *frame);
   }
-  return recent.stack;
+  return intern_call(recent.stack, frames.front());
 }
 
 void Builder::add(uint32_t event, const ThreadKey& thread, std::span<const symbols::FrameId> frames, uint64_t time,
                   Amount amount) {
   profile_.events[event].total += amount;
   const uint32_t thread_number = intern_thread(thread);
-  const StackId stack = thread_number == kLeftOut ? kNoStack : intern_stack(frames);
-  if (stack == kNoStack) return;
+  if (thread_number == kLeftOut || !selects(frames)) return;
+  const StackId stack = intern_stack(frames);
   const auto [entry, is_new] =
       index_->tallies.try_emplace({pack(thread_number, stack), event}, profile_.tallies.size());
   if (is_new) profile_.tallies.push_back({event, thread_number, stack});

@@ -29,6 +29,7 @@ class Builder {
   struct Index;
 
   uint32_t intern_thread(const ThreadKey& thread);
+  StackId intern_call(StackId caller, symbols::FrameId frame);
   StackId intern_stack(std::span<const symbols::FrameId> frames);
   bool selects(std::span<const symbols::FrameId> frames);
 

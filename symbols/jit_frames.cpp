@@ -30,13 +30,16 @@ FrameKind kind_of(const JitCode& code) {
 FrameId JitFrames::method_frame(const JitCode& code, uint32_t method, uint32_t line, bool is_inlined) {
   const jitdump::Method& named = code.dump->side()->methods[method];
   const bool is_coarse = (code.details->flags & jitdump::kCoarseScopes) != 0;
-  return frames_.intern({.name = named.name,
-                         .signature = named.signature,
-                         .library = kJitLibrary,
-                         .file = wants_lines_ ? named.source : "",
-                         .line = wants_lines_ ? line : 0,
-                         .kind = kind_of(code),
-                         .marks = static_cast<uint8_t>((is_inlined ? kInlined : 0) | (is_coarse ? kCoarse : 0))});
+  const Frame frame{.name = named.name,
+                    .signature = named.signature,
+                    .library = kJitLibrary,
+                    .file = wants_lines_ ? named.source : "",
+                    .line = wants_lines_ ? line : 0,
+                    .kind = kind_of(code),
+                    .marks = static_cast<uint8_t>((is_inlined ? kInlined : 0) | (is_coarse ? kCoarse : 0))};
+  const auto [entry, is_new] = method_frames_.try_emplace({&named, frame.line, frame.kind, frame.marks});
+  if (is_new) entry->second = frames_.intern(frame);
+  return entry->second;
 }
 
 FrameId JitFrames::load_frame(const JitCode& code, uint32_t offset) {
