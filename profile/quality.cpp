@@ -12,9 +12,9 @@ struct Ancestry {
 };
 
 std::vector<Ancestry> ancestries_of(const Profile& profile) {
-  std::vector<bool> is_unnamed;
+  std::vector<bool> is_unnamed(profile.frames.size());
   for (symbols::FrameId frame = 0; frame < profile.frames.size(); ++frame) {
-    is_unnamed.push_back(!profile.frames[frame].unnamed_cause().empty());
+    is_unnamed[frame] = !profile.frames[frame].unnamed_cause().empty();
   }
   std::vector<Ancestry> ancestries;
   ancestries.reserve(profile.stacks.size());

@@ -90,8 +90,8 @@ const Placement* Timeline::last_before(uint64_t address, const Placement* positi
   for (const Level& level : levels_) {
     const Entry key{address >> level.block_bits, static_cast<uint32_t>(position - placements_.data())};
     auto entry = std::lower_bound(level.entries.begin(), level.entries.end(), key);
-    while (entry != level.entries.begin() && (--entry)->block == key.block) {
-      const Placement* candidate = &placements_[entry->placement];
+    for (; entry != level.entries.begin() && entry[-1].block == key.block; --entry) {
+      const Placement* candidate = &placements_[entry[-1].placement];
       if (found != nullptr && candidate < found) break;
       if (holds(*candidate, address)) found = candidate;
     }
