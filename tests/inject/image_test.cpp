@@ -36,7 +36,7 @@ void check_frames(const Scratch& scratch, const std::vector<uint64_t>& offsets, 
     SKIP_UNLESS(has_program(program), "no " + program);
     const std::string style = program == "llvm-symbolizer" ? " --output-style=GNU" : "";
     INFO(program);
-    CHECK(scratch.output_of(program + style + " -f -i -e image" + addresses +
+    CHECK(scratch.output_of(fmt::format("{}{} -f -i -e image{}", program, style, addresses) +
                             R"( | sed -E 's/ inlined at .*//; s,^(\./)+,,; s/:\?$/:0/' | paste -d' ' - -)") ==
           expected);
   }

@@ -133,7 +133,8 @@ TEST_CASE("stock perf reads what is written") {
     with_features(order).write(scratch.path("f"), level);
     check_perf_counts(scratch, "f", 3000);
     for (const std::string& perf : perfs()) {
-      const std::string header = scratch.output_of(perf + " report -i f --header-only; " + perf + " buildid-list -i f");
+      const std::string header =
+          scratch.output_of(fmt::format("{0} report -i f --header-only; {0} buildid-list -i f", perf));
       for (const char* part : {"hostname : somewhere", "nrcpus online : 4", "cmdline : record a b", "name = second",
                                "clockid: monotonic", "30313233343536373839616263646566"}) {
         CHECK_MESSAGE(contains(header, part), part, " is not in ", header);
