@@ -12,7 +12,9 @@
 namespace jitprof::recorder {
 namespace {
 
-Descriptor open_on(const perf_event_attr& attr, pid_t pid, int cpu) {
+Descriptor open_on(perf_event_attr attr, pid_t pid, int cpu) {
+  // Newer kernels refuse an ordinary user a callchain that could enter the kernel, even if no sample can.
+  attr.exclude_callchain_kernel = attr.exclude_kernel;
   return Descriptor(static_cast<int>(syscall(SYS_perf_event_open, &attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
 }
 
