@@ -7,6 +7,7 @@
 #include "recorder/agent_loading.h"
 #include "recorder/jvm_watch.h"
 #include "recorder/kernel_events.h"
+#include "recorder/short_name_filter.h"
 #include "recorder/stack_walker.h"
 
 namespace jitprof::recorder {
@@ -75,6 +76,7 @@ class Session final : Stage {
 
   void on_sample(uint32_t event, const perfdata::Sample& sample) override { first_stage().on_sample(event, sample); }
   void on_record(Bytes record) override {
+    if (short_names_.drops(record)) return;
     jvms_.on_record(record);
     first_stage().on_record(record);
   }
@@ -131,6 +133,7 @@ class Session final : Stage {
   FileWriter writer_;
   StackWalker walker_;
   JvmWatch jvms_;
+  ShortNameFilter short_names_;
   size_t written_notes_ = SIZE_MAX;
   std::vector<pollfd> waited_;
   std::vector<Source*> sources_;
