@@ -86,8 +86,10 @@ bool Command::ended() {
     if (int status = 0; number == SIGCHLD && wait4(pid_, &status, WNOHANG, &usage_) == pid_) {
       status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     }
-    // The terminal has signalled the command itself. A script's background job ignores SIGINT, and must still end.
-    if (signal.ssi_code != SI_KERNEL && std::ranges::count(kForwardedSignals, number) != 0) {
+    // A terminal signals the command itself, except that it tells only the session's leader when it closes.
+    const bool command_has_it = signal.ssi_code == SI_KERNEL && !(number == SIGHUP && getsid(0) == getpid());
+    // A script's background job ignores SIGINT, and must still end.
+    if (!command_has_it && std::ranges::count(kForwardedSignals, number) != 0) {
       kill(pid_, number == SIGINT && ignores_interrupt_ ? SIGTERM : number);
     }
   }

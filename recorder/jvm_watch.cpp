@@ -31,6 +31,8 @@ constexpr auto kBuildTools = std::to_array<BuildTool>({
 constexpr double kNoticedSeconds = 0.2;
 constexpr size_t kMostPidsListed = 8;
 
+bool is_anonymous(std::string_view path) { return path == "//anon" || path.starts_with("/anon_hugepage"); }
+
 std::string list_of(const std::vector<uint32_t>& pids) {
   std::string list = pids.size() == 1 ? "JVM " : "JVMs ";
   for (size_t i = 0; i < std::min(pids.size(), kMostPidsListed); ++i)
@@ -44,7 +46,9 @@ void JvmWatch::on_record(Bytes record) {
   const uint32_t type = perfdata::header_of(record).type;
   if (type == PERF_RECORD_MMAP2) {
     const perfdata::Mmap mapping = perfdata::decode_mmap(record).value();
-    if (base_name(mapping.path) == "libjvm.so") jvms_.insert(mapping.pid);
+    if (base_name(mapping.path) == "libjvm.so") launchers_.insert(mapping.pid);
+    // Its code cache. `java -fullversion` loads the library but starts no VM.
+    if (is_anonymous(mapping.path) && launchers_.erase(mapping.pid) != 0) jvms_.insert(mapping.pid);
   } else if (type == PERF_RECORD_COMM) {
     const perfdata::Comm comm = perfdata::decode_comm(record).value();
     if (!comm.exec) return;

@@ -29,6 +29,7 @@ class JvmWatch {
   void find_daemons(std::string_view client);
 
   std::set<uint32_t> processes_;
+  std::set<uint32_t> launchers_;
   std::set<uint32_t> jvms_;
   std::set<std::string_view> clients_;
   std::map<uint32_t, Daemon> daemons_;
