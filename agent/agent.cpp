@@ -4,6 +4,7 @@
 
 #include "agent/code_describer.h"
 #include "agent/code_lifetimes.h"
+#include "agent/safe_versions.h"
 #include "agent/thread_names.h"
 
 namespace jitprof::agent {

@@ -120,7 +120,8 @@ void CodeOutput::run() {
     const bool last = exiting_;
     if (files_.dump && !stopped()) {
       flush();
-      finished_ = last;
+      // After a failure, the process must not exit before the complaint is out.
+      finished_ = last && !stopped();
     }
     if (!files_are_own_ && !link_.connected()) stop(nullptr);
   }

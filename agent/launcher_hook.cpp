@@ -33,11 +33,12 @@ bool rules_out_agent_in_text(const char* text, int depth);
 bool rules_out_agent_in_file(std::string_view name, int depth) {
   std::array<char, PATH_MAX> path{};
   std::snprintf(path.data(), path.size(), "%.*s", static_cast<int>(name.size()), name.data());
-  if (access(path.data(), F_OK) != 0) return false;
+  // An argument may be the program's own. In a text, the name may have been quoted and go on after a space.
+  if (access(path.data(), F_OK) != 0) return depth > 0;
   // Reading a pipe would take the options from the JVM, and without them there is no telling.
   const int file = open(path.data(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   const off_t size = lseek(file, 0, SEEK_END);
-  char* text = size >= 0 && depth < 2 ? static_cast<char*>(std::calloc(size + 1, 1)) : nullptr;
+  char* text = size >= 0 && depth < 3 ? static_cast<char*>(std::calloc(size + 1, 1)) : nullptr;
   const bool result = text == nullptr || pread(file, text, size, 0) != size || rules_out_agent_in_text(text, depth + 1);
   std::free(text);
   close(file);
@@ -102,8 +103,8 @@ extern "C" __attribute__((visibility("default"))) int JLI_Launch(
     unsigned char expands_wildcards, unsigned char is_javaw, int ergonomics) {
   const bool ruled_out = argc < 2 || rules_out_agent_in_list(argc, argv) ||
                          rules_out_agent_in_list(is_tool != 0 ? tool_argc : 0, tool_argv) ||
-                         rules_out_agent_in_text(std::getenv("JAVA_TOOL_OPTIONS"), 0) ||
-                         rules_out_agent_in_text(std::getenv("_JAVA_OPTIONS"), 0);
+                         rules_out_agent_in_text(std::getenv("JAVA_TOOL_OPTIONS"), 1) ||
+                         rules_out_agent_in_text(std::getenv("_JAVA_OPTIONS"), 1);
   char* option = ruled_out ? nullptr : agent_option(is_tool != 0);
   if (char** longer = option != nullptr ? static_cast<char**>(std::calloc(argc + 2, sizeof(char*))) : nullptr) {
     longer[0] = argv[0];

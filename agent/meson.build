@@ -17,6 +17,7 @@ agent_sources = [jitdump_writer_sources, channel_sources, hotspot_table_sources,
   'code_output.cpp',
   'dump_folder.cpp',
   'recorder_link.cpp',
+  'safe_versions.cpp',
   'thread_names.cpp',
   'vm_access.cpp',
 )]

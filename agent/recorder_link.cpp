@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -23,6 +24,8 @@ constexpr uint64_t kFarewellPollInterval = 100'000;
 
 /// The agent makes it, so that threads that start before the recorder answers are named too.
 Descriptor make_shared_memory() {
+  // Passing this limit raises SIGXFSZ, which the JVM does not ignore yet.
+  if (rlimit size{}; getrlimit(RLIMIT_FSIZE, &size) != 0 || size.rlim_cur < sizeof(channel::SharedMemory)) return {};
   Descriptor memory(static_cast<int>(syscall(SYS_memfd_create, "jitprof", MFD_CLOEXEC | MFD_ALLOW_SEALING)));
   // The seal spares the recorder a SIGBUS.
   const bool made = memory && ftruncate(memory.get(), sizeof(channel::SharedMemory)) == 0 &&

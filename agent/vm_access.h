@@ -59,7 +59,4 @@ class VmAccess : private hotspot::Memory {
 
 uint32_t current_thread_id();
 
-/// False for releases that can crash while they deliver a compiled method's load event.
-bool has_safe_load_events(std::string_view vm_version);
-
 }  // namespace jitprof::agent
