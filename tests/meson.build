@@ -5,7 +5,7 @@ test_support = declare_dependency(
   dependencies: perfdata,
   compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
   link_with: static_library('test_support', 'support/main.cpp', 'support/jdks.cpp', 'support/shell.cpp',
-    'support/recording_builder.cpp',
+    'support/recording_builder.cpp', 'support/stacks.cpp',
     cpp_args: ['-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
                '-DBUILD_ROOT="@0@"'.format(meson.project_build_root())],
     dependencies: base, override_options: test_options, build_by_default: false))
@@ -19,6 +19,10 @@ subdir('symbols')
 subdir('profile')
 subdir('inject')
 subdir('report')
+subdir('channel')
+subdir('agent')
+subdir('recorder')
+subdir('flows')
 subdir('install')
 
 foreach name, suite : suites

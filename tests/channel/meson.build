@@ -1,0 +1,1 @@
+suites += {'channel': [files('channel_test.cpp'), [channel, dependency('threads')]]}
