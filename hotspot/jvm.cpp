@@ -22,7 +22,7 @@ BlobKind kind_of(std::string_view name) {
   if (name == "Interpreter") return BlobKind::kInterpreter;
   if (name.starts_with("I2C/C2I") || name.starts_with("MethodHandles")) return BlobKind::kAdapter;
   if (name.starts_with("Deoptimization") || name.starts_with("UncommonTrap")) return BlobKind::kDeoptimization;
-  return BlobKind::kStub;
+  return name == "native signature handlers" ? BlobKind::kSignatureHandler : BlobKind::kStub;
 }
 
 InterpreterPart part_of(std::string_view description) {

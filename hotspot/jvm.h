@@ -14,6 +14,7 @@ enum class BlobKind : uint8_t {
   kInterpreter,
   kAdapter,         ///< passes on in the interpreter's convention
   kDeoptimization,  ///< replaces its caller's frame
+  kSignatureHandler,  ///< copies a native method's arguments; JVMTI never reports these
   kStub,
 };
 

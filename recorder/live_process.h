@@ -30,7 +30,7 @@ class LiveProcess final : unwind::FrameNamer {
 
  private:
   uint64_t interpreted(const unwind::InterpretedFrame& frame) override;
-  uint64_t heap_frames() override { return definitions_.marker("[virtual thread: frames on the heap]"); }
+  uint64_t marker(std::string_view name) override { return definitions_.marker(name); }
 
   void open_jvm();
   void fill_hole(const unwind::StackCopy& copy);

@@ -27,8 +27,7 @@ struct InterpretedFrame {
 class FrameNamer {
  public:
   virtual uint64_t interpreted(const InterpretedFrame& frame) = 0;
-  /// Stands for a virtual thread's frames that are on the heap.
-  virtual uint64_t heap_frames() = 0;
+  virtual uint64_t marker(std::string_view name) = 0;
 
  protected:
   ~FrameNamer() = default;

@@ -143,7 +143,11 @@ bool Walker::leave_by_path(const Step& step) {
     emit_own_frame();
     return leave_sized(*stack_, own.sp(), frame_size);
   }
-  emit_own_frame();
+  if (blob != nullptr && blob->kind == BlobKind::kSignatureHandler) {
+    chain_->push_back(namer_->marker("[native signature handler]"));
+  } else {
+    emit_own_frame();
+  }
   if (path.exit == Exit::kGoal) return leave_sized(replay_, exit_sp, frame_size);
   const bool is_stub = blob != nullptr && blob->kind == BlobKind::kStub;
   if (follow_exit(path, blob)) return true;
@@ -206,7 +210,7 @@ bool Walker::cross_to_carrier() {
   const uint64_t start = align_up(registers_.sp(), 8);
   for (uint64_t slot = start + 8; slot < start + kMaxDistanceToCarrier && stack_->word(slot); slot += 8) {
     if (!returns_from_continuation(slot)) continue;
-    chain_->push_back(namer_->heap_frames());
+    chain_->push_back(namer_->marker("[virtual thread: frames on the heap]"));
     return go_to(stack_->word(slot), slot + 8, stack_->word(slot - 8));
   }
   return false;
