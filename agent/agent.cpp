@@ -89,6 +89,7 @@ void on_load(jvmtiEnv* jvmti, jmethodID method, jint size, const void* address, 
 void on_unload(jvmtiEnv*, jmethodID, const void* address) {
   const jitdump::Unload unload = agent->lifetimes.unloaded(reinterpret_cast<uint64_t>(address));
   agent->output.append([&](jitdump::CodeWriter& writer) { writer.add_unload(unload); });
+  agent->link.code_unloaded(unload.address);
 }
 
 /// The stubs that the JVM reports only on request. The rest of that list is known, or is buffers that will be freed.

@@ -85,6 +85,12 @@ void RecorderLink::name_thread(uint32_t tid, std::string_view name) {
     shared_->ring.push({.type = channel::MessageType::kThreadName, .time = now_ns(), .subject = tid}, name);
 }
 
+void RecorderLink::code_unloaded(uint64_t address) {
+  if (!connected()) return;
+  shared_->unloaded[shared_->unload_count % shared_->unloaded.size()] = address;
+  ++shared_->unload_count;
+}
+
 void RecorderLink::collection_started() { send(PacketType::kCollecting); }
 
 void RecorderLink::collection_finished() {

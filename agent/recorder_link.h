@@ -18,6 +18,8 @@ class RecorderLink {
   void receive(Descriptor& dump, Descriptor& side);
 
   void name_thread(uint32_t tid, std::string_view name);
+  /// From one thread at a time, as the JVM sends unloads.
+  void code_unloaded(uint64_t address);
   void collection_started();
   void collection_finished();
 

@@ -37,6 +37,9 @@ class Ring {
 struct SharedMemory {
   /// When the latest garbage collection pause ended.
   std::atomic<uint64_t> collected_at;
+  /// The addresses of the latest unloaded code, in a circle. A reader that is lapped knows that it missed some.
+  std::atomic<uint64_t> unload_count;
+  std::array<std::atomic<uint64_t>, 4096> unloaded;
   Ring ring;
 };
 

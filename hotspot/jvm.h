@@ -12,8 +12,8 @@ enum class BlobKind : uint8_t {
   kCompiled,
   kNativeWrapper,  ///< also method-handle linkers and the continuation intrinsics
   kInterpreter,
-  kAdapter,         ///< passes on in the interpreter's convention
-  kDeoptimization,  ///< replaces its caller's frame
+  kAdapter,           ///< passes on in the interpreter's convention
+  kDeoptimization,    ///< replaces its caller's frame
   kSignatureHandler,  ///< copies a native method's arguments; JVMTI never reports these
   kStub,
 };

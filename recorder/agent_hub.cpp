@@ -129,9 +129,9 @@ bool AgentHub::welcome(AgentConnection& agent, const channel::Packet& hello, con
   return channel::send_packet(agent.socket_, {.type = PacketType::kWelcome}, attachments);
 }
 
-const std::atomic<uint64_t>* AgentHub::collected_at(uint32_t pid) const {
+const channel::SharedMemory* AgentHub::shared_memory(uint32_t pid) const {
   for (const AgentConnection& agent : agents_) {
-    if (agent.pid() == pid && agent.shared_ != nullptr) return &agent.shared_->collected_at;
+    if (agent.pid() == pid && agent.shared_ != nullptr) return agent.shared_;
   }
   return nullptr;
 }

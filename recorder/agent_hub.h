@@ -63,8 +63,8 @@ class AgentHub {
   bool release(uint64_t handled_until);
   void close();
 
-  /// When the JVM last ended a collection pause; null without an agent. Valid until release().
-  const std::atomic<uint64_t>* collected_at(uint32_t pid) const;
+  /// Null without an agent. Valid until release().
+  const channel::SharedMemory* shared_memory(uint32_t pid) const;
 
   bool has_served(uint32_t pid) const { return served_.contains(pid); }
 

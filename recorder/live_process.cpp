@@ -50,12 +50,22 @@ void LiveProcess::open_jvm() {
   methods_.emplace(*jvm_, memory_, definitions_).begin_batch(collected_at_);
 }
 
-void LiveProcess::begin_batch(const std::atomic<uint64_t>* collected_at) {
-  collected_at_ = collected_at;
+// Each is applied in two batches, since a sample from before the unload can bring the dying code back in the first.
+void LiveProcess::forget_unloaded_code(const channel::SharedMemory& shared) {
+  const uint64_t count = shared.unload_count;
+  const uint64_t first = std::exchange(unloads_done_, std::exchange(unloads_seen_, count));
+  if (count - first >= shared.unloaded.size()) return code_.forget_all();
+  for (uint64_t index = first; index != count; ++index)
+    code_.forget_code(shared.unloaded[index % shared.unloaded.size()]);
+}
+
+void LiveProcess::begin_batch(const channel::SharedMemory* shared) {
+  collected_at_ = shared != nullptr ? &shared->collected_at : nullptr;
   memory_.refresh();
   if (code_.step_count() > kMaxSteps) code_.forget_all();
-  code_.begin_batch();
-  if (methods_) methods_->begin_batch(collected_at);
+  if (shared != nullptr) forget_unloaded_code(*shared);
+  code_.begin_batch(shared != nullptr);
+  if (methods_) methods_->begin_batch(collected_at_);
 }
 
 uint64_t LiveProcess::interpreted(const unwind::InterpretedFrame& frame) {

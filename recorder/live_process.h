@@ -1,5 +1,6 @@
 #pragma once
 
+#include "channel/ring.h"
 #include "recorder/interpreted_methods.h"
 
 namespace jitprof::recorder {
@@ -14,8 +15,8 @@ class LiveProcess final : unwind::FrameNamer {
   /// `table` is null for anonymous memory and unreadable files.
   void map(const perfdata::Mmap& mapping, const unwind::CallFrameTable* table);
 
-  /// Before the first of some samples that were all taken before this call.
-  void begin_batch(const std::atomic<uint64_t>* collected_at);
+  /// Before the first of some samples that were all taken before this call. Without an agent, `shared` is null.
+  void begin_batch(const channel::SharedMemory* shared);
 
   /// Appends the sample's user frames to `chain`, with a root that gives the cause if they are not all there.
   void walk(unwind::Walker& walker, const unwind::Registers& registers, Bytes stack, size_t requested_size,
@@ -33,6 +34,7 @@ class LiveProcess final : unwind::FrameNamer {
   uint64_t marker(std::string_view name) override { return definitions_.marker(name); }
 
   void open_jvm();
+  void forget_unloaded_code(const channel::SharedMemory& shared);
   void fill_hole(const unwind::StackCopy& copy);
   std::string_view root_for(unwind::Ending ending, bool copy_was_full) const;
 
@@ -50,6 +52,8 @@ class LiveProcess final : unwind::FrameNamer {
   std::optional<hotspot::Jvm> jvm_;
   std::optional<InterpretedMethods> methods_;
   const std::atomic<uint64_t>* collected_at_ = nullptr;
+  uint64_t unloads_done_ = 0;
+  uint64_t unloads_seen_ = 0;
 };
 
 }  // namespace jitprof::recorder

@@ -77,7 +77,7 @@ void StackWalker::on_sample(uint32_t event, const perfdata::Sample& sample) {
   if (sample.user_registers.abi != PERF_SAMPLE_REGS_ABI_64) return next_.on_sample(event, sample);
   const perf_event_attr& attr = events_[event].attr;
   Entry& entry = entry_of(sample.pid);
-  if (std::exchange(entry.batch, batch_) != batch_) entry.process->begin_batch(agents_.collected_at(sample.pid));
+  if (std::exchange(entry.batch, batch_) != batch_) entry.process->begin_batch(agents_.shared_memory(sample.pid));
 
   chain_.clear();
   for (const uint64_t kernel_frame : sample.callchain) chain_.push_back(kernel_frame);

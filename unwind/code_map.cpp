@@ -59,6 +59,7 @@ CodeMap::Blobs::iterator CodeMap::find_known(uint64_t address) {
 }
 
 CodeMap::KnownBlob* CodeMap::find_or_read(uint64_t address) {
+  forget_if_replaced(address);
   if (const auto known = find_known(address); known != blobs_.end()) return &known->second;
   std::optional<hotspot::Blob> blob = jvm_->read_blob(address);
   if (!blob) return nullptr;
@@ -75,7 +76,8 @@ const hotspot::Blob* CodeMap::blob_at(uint64_t address) {
   return known != nullptr ? &known->blob : nullptr;
 }
 
-void CodeMap::begin_batch() {
+void CodeMap::begin_batch(bool is_told_of_unloads) {
+  is_told_of_unloads_ = is_told_of_unloads;
   ++batch_;
   forgotten_blobs_.clear();
   forgotten_steps_.clear();
@@ -87,6 +89,10 @@ void CodeMap::forget(Blobs::iterator known) {
     steps_.erase(key);
   }
   forgotten_blobs_.push_back(blobs_.extract(known));
+}
+
+void CodeMap::forget_code(uint64_t address) {
+  if (const auto known = find_known(address); known != blobs_.end()) forget(known);
 }
 
 bool CodeMap::forget_if_replaced(uint64_t address) {

@@ -56,7 +56,10 @@ class CodeMap {
   const hotspot::Blob* blob_at(uint64_t address);
 
   /// From here on, what is known may be out of date. Pointers that were handed out last until then.
-  void begin_batch();
+  void begin_batch(bool is_told_of_unloads);
+  bool is_told_of_unloads() const { return is_told_of_unloads_; }
+  /// The JVM has unloaded the code at this address.
+  void forget_code(uint64_t address);
   /// Forgets the code at this address if the JVM has replaced it, and returns whether it has. It looks once a batch.
   bool forget_if_replaced(uint64_t address);
   void forget_all();
@@ -92,6 +95,7 @@ class CodeMap {
   boost::unordered_flat_map<uint64_t, Step> steps_;
   Step unknown_;
   uint64_t batch_ = 0;
+  bool is_told_of_unloads_ = false;
   // A walk may still hold what it has just found to be out of date.
   std::vector<Blobs::node_type> forgotten_blobs_;
   std::vector<Step> forgotten_steps_;

@@ -2,8 +2,8 @@
 
 namespace jitprof::unwind {
 
-// What is known of an address can be out of date. For a caller that shows as a failed walk, since its return address
-// must match the old code exactly. Any address will do for a leaf, so its code is checked first.
+// What is known of an address can be out of date, since unloads are reported late. Code is checked against the JVM
+// whenever a new address in it is met, and after a walk that failed or that no report of unloads protects.
 Ending Walker::walk(CodeMap& code, FrameNamer& namer, const Registers& registers, const StackCopy& stack,
                     std::vector<uint64_t>& chain) {
   code_ = &code;
@@ -11,12 +11,10 @@ Ending Walker::walk(CodeMap& code, FrameNamer& namer, const Registers& registers
   stack_ = &stack;
   chain_ = &chain;
   chain_start_ = chain.size();
-  code.forget_if_replaced(registers.pc);
   const Ending ending = walk_once(registers);
-  if (ending == Ending::kWhole || ending == Ending::kCopyEnded || code.jvm() == nullptr) return ending;
+  if (ending == Ending::kWhole && code.is_told_of_unloads()) return ending;
   bool replaced = code.forget_if_replaced(registers_.pc);
-  const size_t suspects = std::min<size_t>(chain.size() - chain_start_, 3);
-  for (const uint64_t pc : std::span(chain).last(suspects)) replaced |= code.forget_if_replaced(pc);
+  for (const uint64_t pc : std::span(chain).subspan(chain_start_)) replaced |= code.forget_if_replaced(pc);
   return replaced ? walk_once(registers) : ending;
 }
 

@@ -62,6 +62,7 @@ class Walker {
   bool leave_deoptimized(const Step& step);
   bool leave_by_frame_pointer();
   bool leave_by_path(const Step& step);
+  bool resumes_compiled_code(uint64_t target);
   bool follow_exit(const arch::ExitPath& path, const hotspot::Blob* blob);
 
   // Virtual threads.

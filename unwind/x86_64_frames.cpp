@@ -159,6 +159,13 @@ bool Walker::leave_by_path(const Step& step) {
   return exit_sp == 0 && (is_stub || frame_size != 0) && cross_to_carrier();
 }
 
+// An exception handler, as opposed to a method's entry.
+bool Walker::resumes_compiled_code(uint64_t target) {
+  const hotspot::Blob* blob = code_->blob_at(target);
+  return blob != nullptr && blob->kind == BlobKind::kCompiled && target > blob->frame_complete &&
+         target < blob->stubs_start;
+}
+
 bool Walker::follow_exit(const arch::ExitPath& path, const hotspot::Blob* blob) {
   const Registers exit = replay_.registers();
   const BlobKind kind = blob != nullptr ? blob->kind : BlobKind::kStub;
@@ -172,19 +179,24 @@ bool Walker::follow_exit(const arch::ExitPath& path, const hotspot::Blob* blob) 
     return true;
   };
   if (path.exit == Exit::kNone || exit.sp() == 0) return false;
+  if (path.exit == Exit::kRegisterJump && kind == BlobKind::kStub && resumes_compiled_code(exit[path.jump_register])) {
+    go_to(exit[path.jump_register], exit.sp(), exit[kRbp]);
+    return registers_.interrupted = true;
+  }
   if (path.exit == Exit::kRegisterJump) {
     // The interpreter returns through a register. An exception goes to its handler with the throwing pc in rdx.
-    const bool returns = kind == BlobKind::kInterpreter || (path.popped & arch::set_of(path.jump_register)) != 0;
-    if (returns && arrive(exit[path.jump_register], exit.sp())) return true;
+    const bool pops_target = (path.popped & arch::set_of(path.jump_register)) != 0;
+    if ((kind == BlobKind::kInterpreter || pops_target) && arrive(exit[path.jump_register], exit.sp())) return true;
     const bool may_throw = kind == BlobKind::kStub || (path.popped & arch::set_of(arch::kRdx)) != 0;
     if (may_throw && arrive(exit[arch::kRdx], exit.sp())) return true;
     if (kind == BlobKind::kInterpreter) return false;
+    // C1's exception stubs will overwrite their return address with a handler's that is not yet known.
+    if (pops_target && exit[path.jump_register] == 0 && arrive(stack_->word(exit.sp() - 8), exit.sp())) return true;
   }
   // Any other jump is a tail call. An adapter has made room for arguments, and keeps the caller's sp in r13.
   const uint64_t sender_sp = exit[arch::kR13];
   const bool extends =
       kind == BlobKind::kAdapter && path.exit != Exit::kJumpOut && sender_sp - exit.sp() < kMaxLocalsSize;
-  // C1's exception stubs will overwrite their return address with a handler's that is not yet known.
   const std::optional<uint64_t> pc = replay_.word(exit.sp());
   return arrive(pc ? pc : stack_->word(exit.sp()), extends ? sender_sp : exit.sp() + 8);
 }
