@@ -78,12 +78,10 @@ void on_load(jvmtiEnv* jvmti, jmethodID method, jint size, const void* address, 
              const void* compile_info) {
   if (retire_if_stopped(jvmti)) return;
   const uint32_t replaying = agent->replaying_thread;
-  const VmAccess::Compilation compilation =
-      agent->describer.describe_method({.method = method,
-                                        .code = code_at(address, size),
-                                        .compile_info = compile_info,
-                                        .replayed = replaying != 0 && replaying == current_thread_id()});
-  agent->lifetimes.loaded(reinterpret_cast<uint64_t>(address), compilation);
+  const bool replayed = replaying != 0 && replaying == current_thread_id();
+  const VmAccess::Compilation compilation = agent->describer.describe_method(
+      {.method = method, .code = code_at(address, size), .compile_info = compile_info, .replayed = replayed});
+  agent->lifetimes.loaded(reinterpret_cast<uint64_t>(address), compilation, replayed);
 }
 
 void on_unload(jvmtiEnv*, jmethodID, const void* address) {

@@ -13,14 +13,15 @@ namespace jitprof::agent {
 /// From JDK 20 only the collector frees code. Such code has not run since the collection's latest pause began, and its
 /// successor cannot have run before, so that time is exact. But the event waits in the Service Thread's queue, where
 /// later pauses can overtake it. So when events may be waiting, a pause first looks which code is gone already.
-/// The sweeper of older JDKs frees an address a whole pass after it queues the event, so there the event's time is
-/// used.
+///
+/// The sweeper of older JDKs frees an address a whole pass after it queues the event, so there the event's time does,
+/// unless the code is gone by then. That is the work of a concurrent collector if a pause was recent.
 class CodeLifetimes {
  public:
   CodeLifetimes(VmAccess& access, bool collector_frees_code)
       : access_(access), collector_frees_code_(collector_frees_code) {}
 
-  void loaded(uint64_t address, VmAccess::Compilation compilation);
+  void loaded(uint64_t address, VmAccess::Compilation compilation, bool replayed);
   jitdump::Unload unloaded(uint64_t address);
 
   void collection_started();
@@ -41,10 +42,13 @@ class CodeLifetimes {
 
   Code* find(uint64_t address);
   void forget_reported();
-  void date_freed_code();
+  uint64_t time_of_freeing(uint64_t now) const;
+  void date_if_freed(Code& code, uint64_t now);
+  void date_freed_code(uint64_t now);
 
   VmAccess& access_;
   const bool collector_frees_code_;
+  std::atomic<uint32_t> service_thread_ = 0;
   std::atomic<uint64_t> event_count_ = 0;
   /// When the latest event came, or the latest pause ended.
   std::atomic<uint64_t> busy_at_ = 0;

@@ -25,7 +25,7 @@ constexpr std::array<std::string_view, 8> kArchiveOptions = {
     "-Xshare:dump",      "ArchiveClassesAtExit=", "+AutoCreateSharedArchive", "+RecordDynamicDumpInfo",
     "+DumpSharedSpaces", "AOTMode=record",        "AOTMode=create",           "AOTCacheOutput="};
 constexpr std::array<std::string_view, 2> kFileOptions = {"VMOptionsFile=", "Flags="};
-constexpr std::string_view kAgentName = "libprofjvmti.so";
+constexpr const char* kAgentName = "libprofjvmti.so";
 constexpr const char* kSeparators = " \t\r\n\"'";
 
 bool rules_out_agent_in_text(const char* text, int depth);
@@ -86,7 +86,7 @@ char* agent_option(bool for_tool) {
   if (slash == nullptr || std::strchr(self.dli_fname, '=') != nullptr) return nullptr;
   std::array<char, PATH_MAX> path{};
   std::snprintf(path.data(), path.size(), "%.*s/%s", static_cast<int>(slash - self.dli_fname), self.dli_fname,
-                kAgentName.data());
+                kAgentName);
   char* option = nullptr;
   const bool made = dlopen(path.data(), RTLD_NOW) != nullptr &&
                     asprintf(&option, "%s-agentpath:%s=recorder", for_tool ? "-J" : "", path.data()) >= 0;
