@@ -131,7 +131,8 @@ TEST_CASE("stock perf finds the hot line") {
   for (const Jdk& jdk : jdks()) {
     CAPTURE(jdk.version);
     const Scratch scratch;
-    scratch.output_of(perf + kPerfRecord + jdk.java() + kWithAgent + "Hot && " + perf + " inject -j -i perf.data -o j");
+    scratch.output_of(
+        fmt::format("{0}{1}{2}{3} Hot && {0} inject -j -i perf.data -o j", perf, kPerfRecord, jdk.java(), kWithAgent));
     const std::string hottest = scratch.output_of(perf + " script -i j -S Hot.batch,Hot.mix,Hot.run -F ip,sym,srcline" +
                                                   " | grep -F Hot.java | sort | uniq -c | sort -rn | head -1");
     CHECK_MESSAGE(hottest.ends_with(hot_line), hottest);

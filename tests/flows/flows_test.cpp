@@ -51,7 +51,7 @@ TEST_CASE("each of our stages can be swapped for perf's") {
       for (const std::string& injector : {std::string("jitprof"), perf}) {
         INFO(record, ", then ", injector, " inject, read by ", perf);
         const std::string jitted = injector == perf ? "theirs" : "ours";
-        CHECK(scratch.run(injector + " inject -i perf.data -j -o " + jitted).err == "");
+        CHECK(scratch.run(fmt::format("{} inject -i perf.data -j -o {}", injector, jitted)).err == "");
         for (const Stacks& stacks : {exported_stacks(scratch, jitted), perf_leaves(scratch, perf, jitted)}) {
           CHECK(samples_in(stacks) == samples_in(raw));
           // perf's inject leaves the samples before a load event unnamed.

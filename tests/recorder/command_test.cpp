@@ -27,10 +27,10 @@ TEST_CASE("the command keeps its streams, descriptors, signals, limits and exit 
   CHECK(scratch.run("jitprof record -- sh -c 'exit 3' <&- >&- 2>&-").status == 3);
   CHECK(scratch.run("jitprof report").status == 0);
 
-  const std::string setup = "ulimit -Sn 100; trap '' USR1 CHLD; ";
+  const std::string setup = "ulimit -Sn 100; trap '' USR1 CHLD; exec ";
   for (const std::string look :
        {"grep -E '^Sig(Blk|Ign)' /proc/self/status", "ls /proc/self/fd", "sh -c 'ulimit -n'"}) {
-    CHECK(scratch.output_of(setup + "exec jitprof record -- " + look) == scratch.output_of(setup + "exec " + look));
+    CHECK(scratch.output_of(fmt::format("{} jitprof record -- {}", setup, look)) == scratch.output_of(setup + look));
   }
 }
 
