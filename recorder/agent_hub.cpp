@@ -81,6 +81,10 @@ void AgentHub::add_sources(std::vector<Source*>& sources) {
 }
 
 void AgentHub::serve() {
+  // Even an accept that finds nobody makes and frees a socket.
+  polled_.clear();
+  add_descriptors(polled_);
+  if (poll(polled_.data(), polled_.size(), 0) == 0) return;
   while (Descriptor socket{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
     agents_.emplace_back(std::move(socket), attr_);
   }

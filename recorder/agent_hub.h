@@ -81,6 +81,7 @@ class AgentHub {
   perf_event_attr attr_{};
   std::list<AgentConnection> agents_;
   std::set<uint32_t> served_;
+  std::vector<pollfd> polled_;
 };
 
 }  // namespace jitprof::recorder

@@ -67,6 +67,12 @@ void KernelEvents::add_descriptors(std::vector<pollfd>& descriptors) const {
   for (const Descriptor& owner : opened_.front().per_cpu) descriptors.push_back({.fd = owner.get(), .events = POLLIN});
 }
 
+double KernelEvents::take_highest_fill() {
+  double highest = 0;
+  for (KernelRing& ring : rings_) highest = std::max(highest, ring.take_fill());
+  return highest;
+}
+
 void KernelEvents::deliver(Bytes record, Stage& stage) {
   const uint32_t type = perfdata::header_of(record).type;
   if (type == PERF_RECORD_LOST) reported_lost_ += perfdata::decode_lost(record).value().count;

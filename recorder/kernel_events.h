@@ -22,6 +22,9 @@ class KernelEvents {
   /// They become readable when a ring is half full.
   void add_descriptors(std::vector<pollfd>& descriptors) const;
 
+  /// The largest share of one ring that was read since the last call.
+  double take_highest_fill();
+
   /// Decodes a record from one of the rings and hands it on.
   void deliver(Bytes record, Stage& stage);
 

@@ -9,6 +9,10 @@
 namespace jitprof::recorder {
 namespace {
 
+/// Most stacks are shorter.
+constexpr size_t kPrefetchSize = 8192;
+constexpr size_t kCacheLineSize = 64;
+
 size_t page_size() { return sysconf(_SC_PAGESIZE); }
 
 }  // namespace
@@ -35,10 +39,19 @@ Bytes KernelRing::front() {
   const Bytes to_end = data.subspan(control_->data_tail & (size_ - 1));
   // Records are multiples of 8 bytes, so a header never wraps.
   const size_t size = perfdata::header_of(to_end).size;
+  // Another CPU wrote it, and a stack walk reads it in jumps that no hardware prefetcher follows.
+  for (size_t offset = 0; offset < std::min({kPrefetchSize, size, to_end.size()}); offset += kCacheLineSize) {
+    __builtin_prefetch(&to_end[offset]);
+  }
   if (size <= to_end.size()) return front_ = to_end.first(size);
   joined_.assign(to_end.begin(), to_end.end());
   joined_.insert(joined_.end(), data.begin(), data.begin() + (size - to_end.size()));
   return front_ = joined_;
+}
+
+double KernelRing::take_fill() {
+  const uint64_t tail = control_->data_tail;
+  return static_cast<double>(tail - std::exchange(counted_until_, tail)) / static_cast<double>(size_);
 }
 
 void KernelRing::pop() {

@@ -23,11 +23,15 @@ class KernelRing final : public Source {
   Bytes front() override;
   void pop() override;
 
+  /// The share of the ring that was read since the last call.
+  double take_fill();
+
  private:
   KernelRing(perf_event_mmap_page* control, size_t size) : control_(control), size_(size) {}
 
   perf_event_mmap_page* control_;
   size_t size_;
+  uint64_t counted_until_ = 0;
   Bytes front_;
   std::vector<uint8_t> joined_;  ///< for a record that wraps around
 };

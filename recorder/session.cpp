@@ -56,7 +56,7 @@ class Session final : Stage {
     place_.claim();
     const uint64_t end = options_.duration_ns ? now_ns() + *options_.duration_ns : UINT64_MAX;
     for (uint64_t next_checkpoint = 0; !command_.ended() && now_ns() < end;) {
-      wait(std::min(kDrainInterval, end - std::min(end, now_ns())));
+      wait(std::min(drain_interval_, end - std::min(end, now_ns())));
       drain();
       if (now_ns() < next_checkpoint) continue;
       checkpoint();
@@ -89,6 +89,13 @@ class Session final : Stage {
     ppoll(waited_.data(), waited_.size(), &limit, nullptr);
   }
 
+  // Coming back by the clock, before a ring asks for it, spares the program the interrupt that would wake us.
+  void pace(uint64_t elapsed) {
+    constexpr double kAimedFill = 0.4;
+    const double fill = std::max(kernel_.take_highest_fill(), 1e-3);
+    drain_interval_ = std::clamp<uint64_t>(static_cast<double>(elapsed) * kAimedFill / fill, kNsPerMs, kDrainInterval);
+  }
+
   void drain() {
     // Read before the agents are served, so that each dump's marker comes before the samples in its code.
     const uint64_t until = now_ns();
@@ -98,6 +105,7 @@ class Session final : Stage {
     agents_.add_sources(sources_);
     walker_.begin_batch();
     merge_by_time(sources_, attr(), until, [&](Bytes record) { kernel_.deliver(record, *this); });
+    pace(until - std::exchange(drained_at_, until));
     writer_.end_round();
     if (agents_.release(until)) drain();
   }
@@ -134,6 +142,8 @@ class Session final : Stage {
   StackWalker walker_;
   JvmWatch jvms_;
   ShortNameFilter short_names_;
+  uint64_t drain_interval_ = kDrainInterval;
+  uint64_t drained_at_ = now_ns();
   size_t written_notes_ = SIZE_MAX;
   std::vector<pollfd> waited_;
   std::vector<Source*> sources_;
