@@ -28,6 +28,11 @@ bool is_foreign_java(const std::string& frame) {
          !frame.starts_with("java.lang.Thread.") && !frame.starts_with("java.lang.System.");
 }
 
+/// perf prints an address. A small one is an offset in a library, such as the vdso.
+bool is_unnamed_jit_code(const std::string& frame) {
+  return contains(frame, "JIT") || (frame.starts_with("0x") && !frame.starts_with("0x00000000"));
+}
+
 Verdict judge(const Stacks& stacks) {
   Verdict verdict;
   for (const SampledStack& stack : stacks) {
@@ -36,7 +41,7 @@ Verdict judge(const Stacks& stacks) {
     const bool is_other_class = leaf.ends_with(".applyAsLong") && !leaf.starts_with(stack.thread + ".");
     if (is_other_class || (runs_generated && is_foreign_java(leaf))) {
       verdict.wrong += stack.samples;
-    } else if (runs_generated && (contains(leaf, "JIT") || leaf.starts_with("0x"))) {
+    } else if (runs_generated && is_unnamed_jit_code(leaf)) {
       verdict.unnamed += stack.samples;
     } else {
       verdict.right += leaf.starts_with(stack.thread + ".") ? stack.samples : 0;
