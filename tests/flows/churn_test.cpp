@@ -30,7 +30,8 @@ bool is_foreign_java(const std::string& frame) {
 
 /// perf prints an address. A small one is an offset in a library, such as the vdso.
 bool is_unnamed_jit_code(const std::string& frame) {
-  return contains(frame, "JIT") || (frame.starts_with("0x") && !frame.starts_with("0x00000000"));
+  if (frame.starts_with("0x")) return !frame.starts_with("0x00000000");
+  return frame.starts_with("[unnamed: ") && (contains(frame, "code") || contains(frame, "agent"));
 }
 
 Verdict judge(const Stacks& stacks) {
