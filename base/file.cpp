@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -57,6 +58,8 @@ MappedFile::~MappedFile() {
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   struct stat status{};
   if (path_ == "-" || path_ == "/dev/stdout") {
+    // A reader that leaves, as head does, ends us quietly, even if our parent ignores the signal.
+    std::signal(SIGPIPE, SIG_DFL);
     file_ = Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
   } else if (stat(path_.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
     file_ = open_file(path_, O_WRONLY);

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "inject/image.h"
 
@@ -69,8 +70,10 @@ std::string ImageStore::add_image(const symbols::JitCode& code) {
 std::vector<perfdata::FileBuildId> ImageStore::write_images() const {
   std::vector<perfdata::FileBuildId> build_ids(images_.size());
   std::atomic<size_t> next = 0;
+  Progress progress("Writing images", images_.size());
   const auto work = [&] {
     for (size_t index = 0; (index = next++) < images_.size();) {
+      progress.reach(index);
       const PlannedImage& planned = images_[index];
       const Image image = build_image(*planned.code, planned.scopes);
       folder_.write(planned.name, image.file.view());

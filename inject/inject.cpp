@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "inject/code_mapper.h"
 #include "jitdump/summary.h"
 #include "perfdata/record_encoder.h"
@@ -64,7 +65,9 @@ bool copy_records(const perfdata::Recording& input, CodeMapper& mapper, perfdata
   AuxIndex aux_index(input.order());
   Encoder added(input.order());
   uint64_t round_start = writer.offset();
+  Progress progress("Copying the recording", input.data().size());
   while (const perfdata::Record* record = stream.next()) {
+    progress.reach(stream.position());
     if (input.is_pipe() && is_header_record(record->type)) continue;
     added.clear();
     if (record->time != 0 && writer.offset() - round_start >= kRoundBytes) {

@@ -28,6 +28,8 @@ class RecordStream {
 
   /// Once next() gave null: whether the recording lacks its end. See cut_notice().
   bool cut() const { return cut_; }
+  /// How many bytes of Recording::data() have been read.
+  uint64_t position() const { return recording_.data().size() - rest_.size(); }
 
  private:
   friend class OrderedStream;
@@ -55,6 +57,7 @@ class OrderedStream {
   /// As RecordStream::next().
   const Record* next();
   bool cut() const { return stream_.cut(); }
+  uint64_t position() const { return stream_.position(); }
 
  private:
   void keep_block();

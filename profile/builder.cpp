@@ -86,17 +86,18 @@ StackId Builder::intern_stack(std::span<const symbols::FrameId> frames) {
   return intern_call(recent.stack, frames.front());
 }
 
-void Builder::add(uint32_t event, const ThreadKey& thread, std::span<const symbols::FrameId> frames, uint64_t time,
+bool Builder::add(uint32_t event, const ThreadKey& thread, std::span<const symbols::FrameId> frames, uint64_t time,
                   Amount amount) {
   profile_.events[event].total += amount;
   const uint32_t thread_number = intern_thread(thread);
-  if (thread_number == kLeftOut || !selects(frames)) return;
+  if (thread_number == kLeftOut || !selects(frames)) return false;
   const StackId stack = intern_stack(frames);
   const auto [entry, is_new] =
       index_->tallies.try_emplace({pack(thread_number, stack), event}, profile_.tallies.size());
   if (is_new) profile_.tallies.push_back({event, thread_number, stack});
   profile_.tallies[entry->second].amount += amount;
   if (keeps_times_ && amount.samples > 0) profile_.samples.push_back({time, amount.weight, entry->second});
+  return true;
 }
 
 }  // namespace jitprof::profile

@@ -21,8 +21,8 @@ class Builder {
   Builder(Profile& profile, Filter filter, bool keeps_times);
   ~Builder();
 
-  /// `frames` has the leaf first and is not empty.
-  void add(uint32_t event, const ThreadKey& thread, std::span<const symbols::FrameId> frames, uint64_t time,
+  /// `frames` has the leaf first and is not empty. Returns whether the filter let the sample through.
+  bool add(uint32_t event, const ThreadKey& thread, std::span<const symbols::FrameId> frames, uint64_t time,
            Amount amount);
 
  private:

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "jitdump/summary.h"
 #include "profile/builder.h"
 #include "symbols/resolver.h"
@@ -24,6 +25,7 @@ class Loader {
  public:
   Loader(const perfdata::Recording& recording, const LoadOptions& options, Profile& profile)
       : recording_(recording),
+        options_(options),
         filter_(options.filter),
         profile_(profile),
         resolver_(recording, profile.frames, options.lines),
@@ -32,7 +34,11 @@ class Loader {
   void run() {
     add_events();
     perfdata::OrderedStream stream(recording_);
-    while (const perfdata::Record* record = stream.next()) add(*record);
+    Progress progress(options_.shows_progress ? "Reading the recording" : "", recording_.data().size());
+    while (const perfdata::Record* record = stream.next()) {
+      progress.reach(stream.position());
+      add(*record);
+    }
     profile_.lost_samples += std::max(lost_in_rings_, lost_by_final_count_);
     if (stream.cut()) profile_.notes.push_back(perfdata::cut_notice(recording_));
     if (const std::optional<jitdump::Summary> summary = find_summary()) {
@@ -87,8 +93,10 @@ class Loader {
       return;
     }
     const symbols::ProcessTable& table = resolver_.processes();
-    builder_.add(event, {sample.pid, sample.tid, table.thread_name(sample.tid), table.thread_name(sample.pid)},
-                 resolver_.stack_of(sample), sample.time, {1, std::max<uint64_t>(sample.period, 1)});
+    const bool is_kept =
+        builder_.add(event, {sample.pid, sample.tid, table.thread_name(sample.tid), table.thread_name(sample.pid)},
+                     resolver_.stack_of(sample), sample.time, {1, std::max<uint64_t>(sample.period, 1)});
+    if (is_kept && options_.visit) options_.visit({event, sample, resolver_.latest_addresses(), resolver_});
   }
 
   /// perf inject writes a recording with no folder of its own, but with images beside the first one's dumps.
@@ -119,6 +127,7 @@ class Loader {
   }
 
   const perfdata::Recording& recording_;
+  const LoadOptions& options_;
   const Filter& filter_;
   Profile& profile_;
   symbols::Resolver resolver_;

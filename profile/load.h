@@ -1,18 +1,32 @@
 #pragma once
 
+#include <functional>
+
 #include "perfdata/recording.h"
 #include "profile/filter.h"
 #include "profile/profile.h"
+#include "symbols/resolver.h"
 
 namespace jitprof::profile {
 
 /// The one frame of the stack that stands for system time that could not be sampled.
 inline constexpr std::string_view kUnsampledKernel = "[kernel: not sampled]";
 
+/// A sample with all that the recording has of it, for views that need more than the profile keeps.
+struct RecordedSample {
+  uint32_t event;
+  const perfdata::Sample& sample;
+  std::span<const symbols::CodeAddress> addresses;  ///< those that its stack was made of, leaf first
+  symbols::Resolver& resolver;                      ///< as of the sample's time
+};
+
 struct LoadOptions {
   Filter filter;
   symbols::Lines lines = symbols::Lines::kNone;
   bool keeps_times = false;
+  /// Gets each sample that the filter lets through, in time order.
+  std::function<void(const RecordedSample&)> visit;
+  bool shows_progress = true;
 };
 
 /// Reads and resolves all samples. The profile has each of the recording's events, in order. Throws Error.

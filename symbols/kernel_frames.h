@@ -14,6 +14,10 @@ class KernelFrames {
 
   /// `kernel` is the process perfdata::kKernelPid.
   FrameId frame_at(const Process& kernel, uint64_t address);
+  /// For an address that frame_at() has named.
+  uint64_t offset_in_function(uint64_t address) const {
+    return address + shift_ - symbol_at(address + shift_)->address;
+  }
 
  private:
   struct Symbol {

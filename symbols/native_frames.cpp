@@ -40,6 +40,11 @@ struct NativeFrames::Library {
   std::optional<DebugInfo> debug_info;
   /// By the symbol's address in memory. Demangling is the costly part of a lookup.
   std::unordered_map<const char*, FunctionName> names;
+
+  /// In perf's images addresses are offsets, and old ones have no segment that covers all the code.
+  uint64_t linked_address_of(uint64_t offset, bool is_image) const {
+    return file->address_of(offset).value_or(is_image ? offset : UINT64_MAX);
+  }
 };
 
 NativeFrames::NativeFrames(const perfdata::Recording& recording, FrameTable& frames, Lines lines, Notes& notes)
@@ -127,14 +132,23 @@ void NativeFrames::append(const Mapping& mapping, uint64_t address, bool is_imag
   std::unique_ptr<Library>& library = libraries_[mapping.file];
   if (library == nullptr) library = open(mapping, is_image);
   if (library->file) {
-    const uint64_t offset = mapping.file_offset_of(address);
-    // In perf's images addresses are offsets, and old ones have no segment that covers all the code.
-    const uint64_t linked_address = library->file->address_of(offset).value_or(is_image ? offset : UINT64_MAX);
-    if (const std::string_view symbol = library->symbols->find(linked_address); !symbol.empty()) {
+    const uint64_t linked_address = library->linked_address_of(mapping.file_offset_of(address), is_image);
+    if (const std::string_view symbol = library->symbols->find(linked_address).name; !symbol.empty()) {
       return append_functions(*library, symbol, linked_address, out);
     }
   }
   out.push_back(frames_.intern_unnamed(library->unnamed_cause, library->common.kind, library->common.library));
+}
+
+Site NativeFrames::site_at(const Mapping& mapping, uint64_t address, bool is_image) const {
+  const Library& library = *libraries_.at(mapping.file);
+  const uint64_t offset = mapping.file_offset_of(address);
+  const uint64_t linked_address = library.linked_address_of(offset, is_image);
+  Site site{linked_address - library.symbols->find(linked_address).start};
+  size_t size = 0;
+  const char* content = elf_rawfile(library.file->get(), &size);
+  if (offset < size && content[EI_CLASS] == ELFCLASS64) site.code = bytes_of({content + offset, size - offset});
+  return site;
 }
 
 }  // namespace jitprof::symbols

@@ -6,6 +6,7 @@
 #include "symbols/frame.h"
 #include "symbols/notes.h"
 #include "symbols/process_table.h"
+#include "symbols/site.h"
 
 namespace jitprof::symbols {
 
@@ -26,6 +27,8 @@ class NativeFrames {
 
   /// Appends at least one frame, innermost first. An image is a jitted-PID-N.so.
   void append(const Mapping& mapping, uint64_t address, bool is_image, std::vector<FrameId>& out);
+  /// For an address that append() has named.
+  Site site_at(const Mapping& mapping, uint64_t address, bool is_image) const;
 
  private:
   struct Library;

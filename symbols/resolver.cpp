@@ -21,6 +21,7 @@ struct Meaning {
   uint64_t until = 0;
   uint32_t version = 0;
   Slice frames;
+  uint64_t number = 0;
 };
 
 /// An address or offset, and a number for what it lies in.
@@ -49,15 +50,23 @@ class Resolver::Implementation {
         native_(recording, frames, lines, notes),
         kernel_(recording, frames, notes) {}
 
-  std::span<const FrameId> frames_at(uint32_t pid, const Process& process, uint64_t time, CodeAddress address) {
+  const Meaning& meaning_at(uint32_t pid, const Process& process, uint64_t time, CodeAddress address) {
     const bool is_user = address.space == AddressSpace::kUser;
     const uint64_t owner = uint64_t{is_user ? pid : 0} << 8 | static_cast<uint8_t>(address.space);
     Meaning& meaning = meanings_[{owner, address.value}];
     if (time < meaning.from || time >= meaning.until || (is_user && meaning.version != process.version)) {
       meaning = look_up(pid, process, time, address);
     }
-    return std::span(chains_).subspan(meaning.frames.start, meaning.frames.size);
+    return meaning;
   }
+
+  std::span<const FrameId> frames_at(uint32_t pid, const Process& process, uint64_t time, CodeAddress address) {
+    const Slice chain = meaning_at(pid, process, time, address).frames;
+    return std::span(chains_).subspan(chain.start, chain.size);
+  }
+
+  Site site_at(uint32_t pid, uint64_t time, CodeAddress address);
+  const FrameTable& frames() const { return frames_; }
 
   void limit_memory() {
     if (meanings_.size() < kMaxCachedAddresses) return;
@@ -69,6 +78,7 @@ class Resolver::Implementation {
   ProcessTable table;
   Notes notes;
   std::vector<FrameId> stack;
+  std::vector<CodeAddress> addresses;
 
  private:
   Meaning look_up(uint32_t pid, const Process& process, uint64_t time, CodeAddress address);
@@ -100,6 +110,7 @@ class Resolver::Implementation {
   NativeFrames native_;
   KernelFrames kernel_;
   std::vector<FrameId> chains_;
+  uint64_t look_ups_ = 0;
   boost::unordered_flat_map<Place, Meaning, PlaceHash> meanings_;
   boost::unordered_flat_map<Place, Slice, PlaceHash> by_offset_;
 };
@@ -129,7 +140,7 @@ FrameId Resolver::Implementation::unnamed_frame(const Process& process, uint64_t
 }
 
 Meaning Resolver::Implementation::look_up(uint32_t pid, const Process& process, uint64_t time, CodeAddress address) {
-  Meaning meaning{.until = kForever, .version = process.version};
+  Meaning meaning{.until = kForever, .version = process.version, .number = look_ups_++};
   if (address.space == AddressSpace::kKernel) {
     meaning.frames = chain_of(kernel_.frame_at(table.process(perfdata::kKernelPid), address.value));
   } else if (address.space == AddressSpace::kGuest) {
@@ -152,6 +163,21 @@ Meaning Resolver::Implementation::look_up(uint32_t pid, const Process& process, 
   return meaning;
 }
 
+Site Resolver::Implementation::site_at(uint32_t pid, uint64_t time, CodeAddress address) {
+  const Process& process = table.process(pid);
+  // This also opens the file that is asked below.
+  if (!frames_[frames_at(pid, process, time, address).back()].unnamed_cause().empty()) return {};
+  if (address.space == AddressSpace::kKernel) return {kernel_.offset_in_function(address.value)};
+  if (const Mapping* mapping = process.file_at(address.value)) return native_.site_at(*mapping, address.value, false);
+  if (const JitHit hit = table.jit_code_at(pid, time, address.value); hit.code != nullptr) {
+    const uint64_t offset = address.value - hit.start;
+    const Bytes code = hit.code->load->code;
+    return {offset, jitdump::is_reserved(address.value) || offset >= code.size() ? Bytes() : code.subspan(offset)};
+  }
+  const auto* image = process.images.find(address.value);
+  return image == nullptr ? Site() : native_.site_at(image->value, address.value, true);
+}
+
 Resolver::Resolver(const perfdata::Recording& recording, FrameTable& frames, Lines lines)
     : implementation_(std::make_unique<Implementation>(recording, frames, lines)) {}
 
@@ -164,15 +190,29 @@ std::span<const FrameId> Resolver::frames_at(uint32_t pid, uint64_t time, CodeAd
   return implementation_->frames_at(pid, processes().process(pid), time, address);
 }
 
+uint64_t Resolver::meaning_at(uint32_t pid, uint64_t time, CodeAddress address) {
+  return implementation_->meaning_at(pid, processes().process(pid), time, address).number;
+}
+
+Site Resolver::site_at(uint32_t pid, uint64_t time, CodeAddress address) {
+  return implementation_->site_at(pid, time, address);
+}
+
+const FrameTable& Resolver::frames() const { return implementation_->frames(); }
+
+std::span<const CodeAddress> Resolver::latest_addresses() const { return implementation_->addresses; }
+
 std::span<const FrameId> Resolver::stack_of(const perfdata::Sample& sample) {
   implementation_->limit_memory();
   std::vector<FrameId>& stack = implementation_->stack;
   stack.clear();
+  implementation_->addresses.clear();
   const Process& process = processes().process(sample.pid);
   for_each_address(sample, [&](CodeAddress address) {
     for (const FrameId frame : implementation_->frames_at(sample.pid, process, sample.time, address)) {
       stack.push_back(frame);
     }
+    implementation_->addresses.push_back(address);
   });
   return stack;
 }

@@ -7,6 +7,7 @@
 #include "symbols/callchain.h"
 #include "symbols/frame.h"
 #include "symbols/process_table.h"
+#include "symbols/site.h"
 
 namespace jitprof::symbols {
 
@@ -22,6 +23,15 @@ class Resolver {
   /// At least one frame, innermost first; all but the last are inlined. An address with no name gives a frame
   /// "[unnamed: CAUSE]". Valid until the next call. Throws Error as ProcessTable::jit_code_at() does.
   std::span<const FrameId> frames_at(uint32_t pid, uint64_t time, CodeAddress address);
+
+  /// A number that is given again only for the same address with the same frames and site, so it can key a cache.
+  uint64_t meaning_at(uint32_t pid, uint64_t time, CodeAddress address);
+  /// Not cached.
+  Site site_at(uint32_t pid, uint64_t time, CodeAddress address);
+  const FrameTable& frames() const;
+
+  /// The addresses that the latest stack_of() resolved, leaf first.
+  std::span<const CodeAddress> latest_addresses() const;
 
   /// The frames of all the sample's addresses, leaf first. Valid until the next call.
   std::span<const FrameId> stack_of(const perfdata::Sample& sample);

@@ -101,7 +101,7 @@ void SymbolTable::add_plt_entries(const ElfFile& file) {
   }
 }
 
-std::string_view SymbolTable::find(uint64_t address) const {
+SymbolTable::Function SymbolTable::find(uint64_t address) const {
   // Of several names for one function, the one that a programmer would call it by.
   const auto rank = [](const Symbol& symbol) {
     const std::string_view name = symbol.name;
@@ -121,7 +121,7 @@ std::string_view SymbolTable::find(uint64_t address) const {
   }
   if (best == nullptr) return {};
   const std::string_view name = best->name;
-  return name.ends_with("@plt") ? name : name.substr(0, std::min(name.find("@@"), name.find("@GLIBC")));
+  return {name.ends_with("@plt") ? name : name.substr(0, std::min(name.find("@@"), name.find("@GLIBC"))), best->start};
 }
 
 }  // namespace jitprof::symbols

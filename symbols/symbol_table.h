@@ -12,8 +12,11 @@ class SymbolTable {
   /// Takes .symtab, .dynsym and the PLT from `file`, and .symtab from `debug_file` if that is not null.
   SymbolTable(const ElfFile& file, const ElfFile* debug_file);
 
-  /// As the file spells it; empty if no function holds the address.
-  std::string_view find(uint64_t address) const;
+  struct Function {
+    std::string_view name;  ///< as the file spells it; empty if no function holds the address
+    uint64_t start = 0;
+  };
+  Function find(uint64_t address) const;
 
  private:
   struct Symbol {
