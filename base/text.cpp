@@ -27,7 +27,9 @@ std::string printable(std::string_view text) {
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> parts;
   for (size_t start = 0; (start = text.find_first_not_of(separators, start)) != std::string_view::npos;) {
-    parts.push_back(text.substr(start, text.find_first_of(separators, start) - start));
+    // find_first_of() calls memchr for each character.
+    const size_t end = separators.size() == 1 ? text.find(separators[0], start) : text.find_first_of(separators, start);
+    parts.push_back(text.substr(start, end - start));
     start += parts.back().size();
   }
   return parts;

@@ -37,8 +37,11 @@ struct Builder::Index {
   std::vector<uint8_t> verdicts;  ///< by frame
 };
 
-Builder::Builder(Profile& profile, Filter filter, bool keeps_times)
-    : profile_(profile), filter_(std::move(filter)), keeps_times_(keeps_times), index_(std::make_unique<Index>()) {}
+Builder::Builder(Profile& profile, Filter filter, SampleListener on_sample)
+    : profile_(profile),
+      filter_(std::move(filter)),
+      on_sample_(std::move(on_sample)),
+      index_(std::make_unique<Index>()) {}
 
 Builder::~Builder() = default;
 
@@ -96,7 +99,7 @@ bool Builder::add(uint32_t event, const ThreadKey& thread, std::span<const symbo
       index_->tallies.try_emplace({pack(thread_number, stack), event}, profile_.tallies.size());
   if (is_new) profile_.tallies.push_back({event, thread_number, stack});
   profile_.tallies[entry->second].amount += amount;
-  if (keeps_times_ && amount.samples > 0) profile_.samples.push_back({time, amount.weight, entry->second});
+  if (on_sample_ && amount.samples > 0) on_sample_({time, amount.weight, entry->second});
   return true;
 }
 

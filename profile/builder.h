@@ -18,7 +18,7 @@ struct ThreadKey {
 /// Adds samples to a profile, from a file or as they come. It applies the filter's threads and frames.
 class Builder {
  public:
-  Builder(Profile& profile, Filter filter, bool keeps_times);
+  Builder(Profile& profile, Filter filter, SampleListener on_sample = {});
   ~Builder();
 
   /// `frames` has the leaf first and is not empty. Returns whether the filter let the sample through.
@@ -35,7 +35,7 @@ class Builder {
 
   Profile& profile_;
   Filter filter_;
-  bool keeps_times_;
+  SampleListener on_sample_;
   std::unique_ptr<Index> index_;
 };
 

@@ -23,7 +23,7 @@ struct RecordedSample {
 struct LoadOptions {
   Filter filter;
   symbols::Lines lines = symbols::Lines::kNone;
-  bool keeps_times = false;
+  SampleListener on_sample;  ///< cheaper than `visit`
   /// Gets each sample that the filter lets through, in time order.
   std::function<void(const RecordedSample&)> visit;
   bool shows_progress = true;

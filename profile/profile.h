@@ -2,6 +2,7 @@
 
 // The one in-memory model, on which every view stands. Its size follows the distinct stacks, not the samples.
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -58,13 +59,15 @@ struct TimedSample {
   uint32_t tally = 0;
 };
 
+/// Hears of each sample that a profile takes in, not always in time order.
+using SampleListener = std::function<void(const TimedSample&)>;
+
 struct Profile {
   symbols::FrameTable frames;
   std::vector<Stack> stacks;
   std::vector<Thread> threads;
   std::vector<Event> events;
   std::vector<Tally> tallies;
-  std::vector<TimedSample> samples;  ///< in time order; empty unless asked for
 
   uint64_t lost_samples = 0;
   uint64_t throttlings = 0;  ///< how often the kernel paused sampling; it does not say how many samples that cost

@@ -26,7 +26,8 @@ bool KernelFrames::is_recorded_build(const FileIdentity& image) const {
 }
 
 // A line is "ADDRESS TYPE NAME", and in a module ends with a tab and "[MODULE]".
-void KernelFrames::parse_symbols() {
+void KernelFrames::read_symbols() {
+  text_ = read_file("/proc/kallsyms").value_or("");
   for (const std::string_view line : split(text_, "\n")) {
     Symbol symbol{};
     const std::string_view rest(std::from_chars(line.begin(), line.end(), symbol.address, 16).ptr, line.end());
@@ -42,7 +43,7 @@ void KernelFrames::parse_symbols() {
 }
 
 // The kernel's mapping is named kKernelLibrary plus a symbol, whose address stands in for the file offset.
-std::string_view KernelFrames::load(const Process& kernel) {
+std::string_view KernelFrames::start_reading(const Process& kernel) {
   const Mapping* image = nullptr;
   kernel.mappings.for_each_in(0, UINT64_MAX, [&](const auto& range) {
     if (range.value.file != nullptr && range.value.file->path.starts_with(kKernelLibrary)) image = &range.value;
@@ -55,15 +56,20 @@ std::string_view KernelFrames::load(const Process& kernel) {
     notes_.add("The running kernel is not the recorded one. Kernel frames have names only under that kernel.");
     return "another kernel";
   }
-  text_ = read_file("/proc/kallsyms").value_or("");
-  parse_symbols();
-  const std::string_view anchor_name = std::string_view(image->file->path).substr(kKernelLibrary.size());
-  const auto anchor = std::ranges::find(symbols_, anchor_name.empty() ? "_text" : anchor_name, &Symbol::name);
+  anchor_name_ = image->file->path.substr(kKernelLibrary.size());
+  anchor_address_ = image->file_offset;
+  reading_ = std::async(std::launch::async, [this] { read_symbols(); });
+  return {};
+}
+
+std::string_view KernelFrames::finish_reading() {
+  reading_.get();
+  const auto anchor = std::ranges::find(symbols_, anchor_name_.empty() ? "_text" : anchor_name_, &Symbol::name);
   if (anchor == symbols_.end()) {
     notes_.add("/proc/kallsyms hides the kernel's symbols. Run as root, or: sysctl kernel.kptr_restrict=0");
     return "kernel symbols hidden";
   }
-  shift_ = anchor->address - image->file_offset;
+  shift_ = anchor->address - anchor_address_;
   return {};
 }
 
@@ -72,8 +78,13 @@ const KernelFrames::Symbol* KernelFrames::symbol_at(uint64_t address) const {
   return after == symbols_.begin() || after[-1].name.empty() ? nullptr : &after[-1];
 }
 
+void KernelFrames::prepare(const Process& kernel) {
+  if (!failure_) failure_ = start_reading(kernel);
+}
+
 FrameId KernelFrames::frame_at(const Process& kernel, uint64_t address) {
-  if (!failure_) failure_ = load(kernel);
+  prepare(kernel);
+  if (reading_.valid()) failure_ = finish_reading();
   const Mapping* mapping = kernel.file_at(address);
   const bool is_module = mapping != nullptr && !mapping->file->path.starts_with(kKernelLibrary);
   const std::string library = is_module ? module_name(mapping->file->path) : std::string(kKernelLibrary);

@@ -34,7 +34,9 @@ class Resolver {
   std::span<const CodeAddress> latest_addresses() const;
 
   /// The frames of all the sample's addresses, leaf first. Valid until the next call.
-  std::span<const FrameId> stack_of(const perfdata::Sample& sample);
+  /// With `postponed`, the kernel's addresses at the leaf go there instead, for frames_at() to name at any later time,
+  /// and the kernel's symbols are read meanwhile.
+  std::span<const FrameId> stack_of(const perfdata::Sample& sample, std::vector<CodeAddress>* postponed = nullptr);
 
   /// What was amiss with the files that were needed so far, and the remedies.
   std::vector<std::string> notes() const;

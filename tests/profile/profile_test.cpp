@@ -17,7 +17,8 @@ TEST_CASE("totals agree with counting each sample by hand") {
   for (uint32_t line = 0; line < 2 * kGroups; ++line) profile.frames.intern({.name = "f", .line = line});
 
   std::mt19937 random(3);
-  Builder builder(profile, {}, true);
+  TimedSample latest;
+  Builder builder(profile, {}, [&](const TimedSample& sample) { latest = sample; });
   std::array<std::array<Total, kGroups>, 2> expected{};  // by thread
   for (uint64_t time = 0; time < 2000; ++time) {
     const uint32_t tid = time % 2;
@@ -29,10 +30,10 @@ TEST_CASE("totals agree with counting each sample by hand") {
     expected[tid][frames[0] % kGroups].self += amount;
     for (const uint32_t group : groups) expected[tid][group].total += amount;
 
-    REQUIRE(profile.samples.back().time == time);
-    REQUIRE(profile.stacks[profile.tallies[profile.samples.back().tally].stack].frame == frames[0]);
+    REQUIRE(latest.time == time);
+    REQUIRE(profile.stacks[profile.tallies[latest.tally].stack].frame == frames[0]);
   }
-  CHECK(profile.tallies.size() < profile.samples.size());
+  CHECK(profile.tallies.size() < profile.events[0].total.samples);
 
   std::vector<uint32_t> groups(profile.stacks.size());
   std::ranges::transform(profile.stacks, groups.begin(), [](const Stack& stack) { return stack.frame % kGroups; });
