@@ -36,12 +36,13 @@ struct PostponedSample {
 
 class Loader {
  public:
-  Loader(const perfdata::Recording& recording, const LoadOptions& options, Profile& profile)
+  Loader(const perfdata::Recording& recording, const LoadOptions& options, Profile& profile,
+         symbols::Resolver& resolver)
       : recording_(recording),
         options_(options),
         filter_(options.filter),
         profile_(profile),
-        resolver_(recording, profile.frames, options.lines),
+        resolver_(resolver),
         builder_(profile, options.filter, options.on_sample) {}
 
   void run() {
@@ -171,7 +172,7 @@ class Loader {
   const LoadOptions& options_;
   const Filter& filter_;
   Profile& profile_;
-  symbols::Resolver resolver_;
+  symbols::Resolver& resolver_;
   Builder builder_;
   std::vector<bool> is_selected_;  ///< by event
   std::optional<uint64_t> first_time_;
@@ -183,10 +184,13 @@ class Loader {
 
 }  // namespace
 
+OpenProfile::OpenProfile(const perfdata::Recording& recording, const LoadOptions& options)
+    : resolver(recording, profile.frames, options.lines) {
+  Loader(recording, options, profile, resolver).run();
+}
+
 Profile load(const perfdata::Recording& recording, const LoadOptions& options) {
-  Profile profile;
-  Loader(recording, options, profile).run();
-  return profile;
+  return OpenProfile(recording, options).profile;
 }
 
 }  // namespace jitprof::profile

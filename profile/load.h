@@ -32,4 +32,12 @@ struct LoadOptions {
 /// Reads and resolves all samples. The profile has each of the recording's events, in order. Throws Error.
 Profile load(const perfdata::Recording& recording, const LoadOptions& options);
 
+/// A loaded profile whose dumps and libraries are still open, for views that look at the code itself.
+struct OpenProfile {
+  OpenProfile(const perfdata::Recording& recording, const LoadOptions& options);
+
+  Profile profile;
+  symbols::Resolver resolver;  ///< as of the recording's end
+};
+
 }  // namespace jitprof::profile

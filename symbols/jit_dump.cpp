@@ -89,6 +89,11 @@ JitHit JitDump::find(uint64_t address, uint64_t time) const {
           .holds_until = std::min(holds_until, stopped_at())};
 }
 
+bool JitDump::is_freed(const JitCode& code) const {
+  const auto [placement, holds_until] = timeline_.find(code.load->address, code.load->time);
+  return placement == nullptr || &code_[placement->code] != &code || holds_until != kForever;
+}
+
 const jitdump::ScopeTable* JitDump::scopes_of(const JitCode& code) const {
   if (code.details == nullptr || code.details->encoded_ranges.empty()) return nullptr;
   auto& table = scopes_[&code - code_.data()];

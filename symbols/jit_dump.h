@@ -48,6 +48,8 @@ class JitDump {
   /// Nothing is found from this time on, because the agent gave up. kForever if it did not.
   uint64_t stopped_at() const;
   JitHit find(uint64_t address, uint64_t time) const;
+  /// Whether the code was unloaded or written over before the dump ended.
+  bool is_freed(const JitCode& code) const;
 
   /// The code's inline scopes, decoded once. Null if it has none, or if they are damaged.
   const jitdump::ScopeTable* scopes_of(const JitCode& code) const;

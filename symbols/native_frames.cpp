@@ -1,6 +1,7 @@
 #include "symbols/native_frames.h"
 
 #include <fmt/core.h>
+#include <gelf.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
@@ -106,10 +107,10 @@ std::unique_ptr<NativeFrames::Library> NativeFrames::open(const Mapping& mapping
   return library;
 }
 
-void NativeFrames::append_functions(Library& library, std::string_view symbol, uint64_t address,
+void NativeFrames::append_functions(Library& library, std::string_view symbol, uint64_t address, bool with_source,
                                     std::vector<FrameId>& out) {
   std::vector<SourcePosition> positions(1);
-  if (library.wants_source) {
+  if (with_source) {
     if (!library.debug_info) library.debug_info.emplace(library.debug_file ? *library.debug_file : *library.file);
     positions = library.debug_info->positions_at(address);
   }
@@ -134,7 +135,7 @@ void NativeFrames::append(const Mapping& mapping, uint64_t address, bool is_imag
   if (library->file) {
     const uint64_t linked_address = library->linked_address_of(mapping.file_offset_of(address), is_image);
     if (const std::string_view symbol = library->symbols->find(linked_address).name; !symbol.empty()) {
-      return append_functions(*library, symbol, linked_address, out);
+      return append_functions(*library, symbol, linked_address, library->wants_source, out);
     }
   }
   out.push_back(frames_.intern_unnamed(library->unnamed_cause, library->common.kind, library->common.library));
@@ -144,11 +145,26 @@ Site NativeFrames::site_at(const Mapping& mapping, uint64_t address, bool is_ima
   const Library& library = *libraries_.at(mapping.file);
   const uint64_t offset = mapping.file_offset_of(address);
   const uint64_t linked_address = library.linked_address_of(offset, is_image);
-  Site site{linked_address - library.symbols->find(linked_address).start};
+  const SymbolTable::Function function = library.symbols->find(linked_address);
+  Site site{linked_address - function.start};
   size_t size = 0;
   const char* content = elf_rawfile(library.file->get(), &size);
   if (offset < size && content[EI_CLASS] == ELFCLASS64) site.code = bytes_of({content + offset, size - offset});
+  GElf_Ehdr header;
+  if (offset >= size || site.offset > offset || gelf_getehdr(library.file->get(), &header) == nullptr) return site;
+  site.whole = {
+      .bytes = bytes_of(std::string_view(content, size).substr(offset - site.offset, function.end - function.start)),
+      .elf_machine = header.e_machine,
+      .address = address - site.offset,
+      .mapping = mapping,
+      .is_image = is_image,
+      .linked_address = function.start};
   return site;
+}
+
+void NativeFrames::append_with_source(const MachineCode& code, uint64_t offset, std::vector<FrameId>& out) {
+  Library& library = *libraries_.at(code.mapping.file);
+  append_functions(library, library.symbols->find(code.linked_address).name, code.linked_address + offset, true, out);
 }
 
 }  // namespace jitprof::symbols

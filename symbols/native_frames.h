@@ -29,13 +29,16 @@ class NativeFrames {
   void append(const Mapping& mapping, uint64_t address, bool is_image, std::vector<FrameId>& out);
   /// For an address that append() has named.
   Site site_at(const Mapping& mapping, uint64_t address, bool is_image) const;
+  /// Reads the DWARF of that one file, whichever lines were asked for.
+  void append_with_source(const MachineCode& code, uint64_t offset, std::vector<FrameId>& out);
 
  private:
   struct Library;
 
   std::unique_ptr<Library> open(const Mapping& mapping, bool is_image);
   bool is_recorded_file(const FileIdentity& identity, const std::string& path, Bytes build_id, bool is_image) const;
-  void append_functions(Library& library, std::string_view symbol, uint64_t address, std::vector<FrameId>& out);
+  void append_functions(Library& library, std::string_view symbol, uint64_t address, bool with_source,
+                        std::vector<FrameId>& out);
 
   const perfdata::Recording& recording_;
   FrameTable& frames_;

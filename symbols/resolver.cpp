@@ -69,6 +69,12 @@ class Resolver::Implementation {
   const FrameTable& frames() const { return frames_; }
   void prepare_kernel() { kernel_.prepare(table.process(perfdata::kKernelPid)); }
 
+  std::vector<FrameId> frames_in(const MachineCode& code, uint64_t offset) {
+    std::vector<FrameId> chain;
+    code.jit != nullptr ? jit_.append(*code.jit, offset, chain) : native_.append_with_source(code, offset, chain);
+    return chain;
+  }
+
   void limit_memory() {
     if (meanings_.size() < kMaxCachedAddresses) return;
     meanings_.clear();
@@ -173,7 +179,8 @@ Site Resolver::Implementation::site_at(uint32_t pid, uint64_t time, CodeAddress 
   if (const JitHit hit = table.jit_code_at(pid, time, address.value); hit.code != nullptr) {
     const uint64_t offset = address.value - hit.start;
     const Bytes code = hit.code->load->code;
-    return {offset, jitdump::is_reserved(address.value) || offset >= code.size() ? Bytes() : code.subspan(offset)};
+    if (jitdump::is_reserved(address.value) || offset >= code.size()) return {offset};
+    return {offset, code.subspan(offset), {code, hit.code->dump->dump().header.elf_machine, hit.start, hit.code}};
   }
   const auto* image = process.images.find(address.value);
   return image == nullptr ? Site() : native_.site_at(image->value, address.value, true);
@@ -197,6 +204,10 @@ uint64_t Resolver::meaning_at(uint32_t pid, uint64_t time, CodeAddress address) 
 
 Site Resolver::site_at(uint32_t pid, uint64_t time, CodeAddress address) {
   return implementation_->site_at(pid, time, address);
+}
+
+std::vector<FrameId> Resolver::frames_in(const MachineCode& code, uint64_t offset) {
+  return implementation_->frames_in(code, offset);
 }
 
 const FrameTable& Resolver::frames() const { return implementation_->frames(); }

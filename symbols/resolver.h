@@ -28,6 +28,9 @@ class Resolver {
   uint64_t meaning_at(uint32_t pid, uint64_t time, CodeAddress address);
   /// Not cached.
   Site site_at(uint32_t pid, uint64_t time, CodeAddress address);
+  /// As frames_at(), for any offset in a site's code and at any later time. Native code gets its lines and inlined
+  /// functions, from the DWARF of its own file alone.
+  std::vector<FrameId> frames_in(const MachineCode& code, uint64_t offset);
   const FrameTable& frames() const;
 
   /// The addresses that the latest stack_of() resolved, leaf first.

@@ -121,7 +121,8 @@ SymbolTable::Function SymbolTable::find(uint64_t address) const {
   }
   if (best == nullptr) return {};
   const std::string_view name = best->name;
-  return {name.ends_with("@plt") ? name : name.substr(0, std::min(name.find("@@"), name.find("@GLIBC"))), best->start};
+  return {name.ends_with("@plt") ? name : name.substr(0, std::min(name.find("@@"), name.find("@GLIBC"))), best->start,
+          best->is_sized || after == symbols_.end() ? best->end : std::min(best->end, after->start)};
 }
 
 }  // namespace jitprof::symbols

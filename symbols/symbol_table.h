@@ -15,6 +15,7 @@ class SymbolTable {
   struct Function {
     std::string_view name;  ///< as the file spells it; empty if no function holds the address
     uint64_t start = 0;
+    uint64_t end = 0;
   };
   Function find(uint64_t address) const;
 
