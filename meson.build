@@ -50,6 +50,8 @@ launcher_hook = shared_module('proflaunch', launcher_hook_sources,
 product = [jitprof, agent, launcher_hook]
 alias_target('product', product)
 
+subdir('bench')
+
 if get_option('tests')
   subdir('tests')
 endif

@@ -1,0 +1,1 @@
+"""Measures jitprof beside its peers. Start it with bench/run."""

@@ -1,0 +1,6 @@
+bench_libraries = []
+foreach name : ['empty_agent', 'exit_probe']
+  bench_libraries += shared_module(name, 'native' / name + '.cpp',
+    cpp_args: guest_arguments, override_options: guest_options, build_by_default: false)
+endforeach
+alias_target('bench-libraries', bench_libraries)

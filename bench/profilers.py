@@ -1,0 +1,56 @@
+"""jitprof and its peers, set to the same event and rate."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+from bench.figure import Skipped
+from bench.process import BUILD, Command, Finished, run
+from bench.workloads import Workload
+
+JITPROF = BUILD / "jitprof"
+AGENT = BUILD / "libprofjvmti.so"
+FREQUENCY = 999
+SAMPLES_KERNEL = os.geteuid() == 0
+
+# Samples by stack: the thread's name, then the frames from the root.
+Stacks = Counter[tuple[str, ...]]
+
+
+def peer(name: str) -> Path:
+    setting = f"JITPROF_BENCH_{name}"
+    path = os.environ.get(setting)
+    if not path or not Path(path).is_file():
+        raise Skipped(f"{setting} names no file")
+    return Path(path).absolute()
+
+
+def record(workload: Workload, folder: Path, options: Command = (), settings: Mapping[str, str] = {}) -> Finished:
+    """Leaves perf.data in the folder."""
+    event = "cpu-clock" if SAMPLES_KERNEL else "cpu-clock:u"
+    return workload.run(folder, [JITPROF, "record", "-e", event, "-F", str(FREQUENCY), *options, "--"], (), settings)
+
+
+def recorded_stacks(folder: Path) -> Stacks:
+    return _parse_collapsed(run([JITPROF, "export", "--format", "collapsed", "--threads"], folder).out)
+
+
+def run_async_profiler(workload: Workload, folder: Path) -> tuple[Finished, Stacks]:
+    """With cstack=vm: its default walker, which is as complete as vmx and does less work."""
+    options = f"start,quiet,event=cpu-clock,interval={10**9 // FREQUENCY},cstack=vm,threads,dot,collapsed,file=stacks"
+    scope = "" if SAMPLES_KERNEL else ",alluser"
+    finished = workload.run(folder, options=[f"-agentpath:{peer('ASYNC_PROFILER')}={options}{scope}"])
+    stacks: Stacks = Counter()
+    for (thread, *frames), samples in _parse_collapsed((folder / "stacks").read_text(errors="replace")).items():
+        name = thread.removeprefix("[").rpartition("tid=")[0].rstrip()
+        stacks[(name, *frames)] += samples
+    return finished, stacks
+
+
+def _parse_collapsed(text: str) -> Stacks:
+    stacks: Stacks = Counter()
+    for line in text.splitlines():
+        stack, _, samples = line.rpartition(" ")
+        stacks[tuple(stack.split(";"))] += int(samples)
+    return stacks
