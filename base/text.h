@@ -6,7 +6,8 @@
 
 namespace jitprof {
 
-/// Spells control characters as \xNN, so that a name from a recording stays on its line and cannot steer a terminal.
+/// Spells control characters, and bytes that are not UTF-8, as \xNN, so that a name from a recording stays on its line
+/// and cannot steer a terminal.
 std::string printable(std::string_view text);
 
 /// The non-empty parts between any of the `separators`.

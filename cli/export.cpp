@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <memory>
@@ -8,6 +9,9 @@
 #include "cli/view_options.h"
 #include "profile/load.h"
 #include "report/collapsed.h"
+#include "report/firefox.h"
+#include "report/gzip.h"
+#include "report/pprof.h"
 #include "report/quality_text.h"
 
 namespace jitprof::cli {
@@ -15,10 +19,25 @@ namespace {
 
 struct Arguments {
   ViewOptions view;
-  std::string format = "collapsed";
+  std::string format;
   std::string output = "-";
   report::CollapsedOptions collapsed;
+  bool native_lines = false;
 };
+
+std::string format_of(const Arguments& arguments) {
+  if (!arguments.format.empty()) return arguments.format;
+  const auto ends_in = [&](std::initializer_list<std::string_view> endings) {
+    return std::ranges::any_of(endings, [&](std::string_view ending) { return arguments.output.ends_with(ending); });
+  };
+  if (ends_in({".pprof", ".pprof.gz", ".pb", ".pb.gz", ".prof"})) return "pprof";
+  if (ends_in({".json", ".json.gz"})) return "firefox";
+  if (ends_in({".gz", ".html", ".svg"})) {
+    throw Error(fmt::format("no format has a name like {}", arguments.output),
+                "End it in .txt, .pb.gz or .json.gz, or give --format. For a page: jitprof flame");
+  }
+  return "collapsed";
+}
 
 /// The first event that has samples. Notes each of the others.
 uint32_t choose_event(profile::Profile& profile) {
@@ -35,13 +54,31 @@ uint32_t choose_event(profile::Profile& profile) {
 }
 
 int run(const Arguments& arguments) {
+  const std::string format = format_of(arguments);
   const perfdata::Recording recording = arguments.view.open();
   if (std::error_code ignored; std::filesystem::equivalent(recording.path(), arguments.output, ignored)) {
     throw Error(fmt::format("{} is the recording itself", arguments.output), "Give -o another file.");
   }
   OutputFile out(arguments.output);
-  profile::Profile profile = profile::load(recording, {.filter = arguments.view.filter()});
-  report::write_collapsed(profile, choose_event(profile), arguments.collapsed, out);
+  if (format == "pprof" && isatty(out.descriptor().get()) != 0) {
+    throw Error("pprof's format is binary, and the output is a terminal", "Add -o FILE.");
+  }
+  profile::LoadOptions load{.filter = arguments.view.filter()};
+  if (format != "collapsed") load.lines = symbols::Lines::kJit;
+  if (arguments.native_lines) load.lines = symbols::Lines::kAll;
+  std::vector<profile::TimedSample> samples;
+  if (format == "firefox") load.on_sample = [&](const profile::TimedSample& sample) { samples.push_back(sample); };
+  profile::Profile profile = profile::load(recording, load);
+  const uint32_t event = choose_event(profile);
+
+  if (format == "collapsed") {
+    report::write_collapsed(profile, event, arguments.collapsed, out);
+  } else if (format == "pprof") {
+    report::write_pprof(profile, event, out);
+  } else {
+    const std::string json = report::firefox_profile(profile, samples, event, arguments.collapsed.counts_weight);
+    arguments.output.ends_with(".gz") ? report::write_gzip(json, out) : out.write(json);
+  }
   out.commit();
   report::warn_if_amiss(profile);
   return 0;
@@ -53,13 +90,19 @@ Verb export_verb() {
   const auto arguments = std::make_shared<Arguments>();
   return {.name = "export",
           .summary = "Write a recording's stacks for other tools",
-          .examples = {"jitprof export --format collapsed -o stacks.txt",
-                       "jitprof export --threads | flamegraph.pl > flame.svg"},
+          .examples = {"jitprof export --format collapsed -o stacks.txt", "jitprof export -o cpu.pb.gz",
+                       "jitprof export -o timeline.json.gz", "jitprof export --threads | flamegraph.pl > flame.svg"},
           .options = arguments->view.around({
-              {"--format", &arguments->format, "", "One line for each stack, as FlameGraph reads it", {"collapsed"}},
+              {"--format",
+               &arguments->format,
+               "",
+               "By default -o's ending decides: .pb.gz is pprof, .json is firefox",
+               {"collapsed", "pprof", "firefox"}},
               {"-o,--output", &arguments->output, "FILE", "Where to write; - is standard output"},
-              {"--threads", &arguments->collapsed.starts_with_thread, "", "Start each stack with its thread's name"},
+              {"--threads", &arguments->collapsed.starts_with_thread, "",
+               "Start each collapsed stack with its thread's name"},
               {"--weight", &arguments->collapsed.counts_weight, "", "Count in the event's unit, not in samples"},
+              {"--native-lines", &arguments->native_lines, "", "Read native code's lines and inlined functions too"},
           }),
           .run = [arguments] { return run(*arguments); }};
 }

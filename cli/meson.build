@@ -4,6 +4,7 @@ cli_sources = files(
   'main.cpp',
   'parser.cpp',
   'report.cpp',
+  'script.cpp',
   'view_options.cpp',
   'record.cpp',
 )

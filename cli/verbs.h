@@ -8,5 +8,6 @@ Verb record_verb();
 Verb inject_verb();
 Verb report_verb();
 Verb export_verb();
+Verb script_verb();
 
 }  // namespace jitprof::cli

@@ -1,0 +1,166 @@
+#include "report/pprof.h"
+
+#include <protozero/pbf_writer.hpp>
+
+#include <array>
+
+#include "report/gzip.h"
+#include "report/quality_text.h"
+#include "report/sort_keys.h"
+#include "report/string_table.h"
+
+namespace jitprof::report {
+namespace {
+
+using protozero::pbf_writer;
+
+// The field numbers of profile.proto.
+enum ProfileField { kSampleType = 1, kSample, kMapping, kLocation, kFunction, kStringTable };
+enum LaterProfileField { kPeriodType = 11, kPeriod, kComment };
+enum ValueTypeField { kType = 1, kUnit };
+enum SampleField { kLocationIds = 1, kValues, kLabel };
+enum LabelField { kKey = 1, kText };
+enum CommonField { kId = 1 };
+enum MappingField { kPath = 5, kHasFunctions = 7, kHasFileNames, kHasLineNumbers, kHasInlineFrames };
+enum LocationField { kMappingId = 2, kLine = 4 };
+enum LineField { kFunctionId = 1, kLineNumber };
+enum FunctionField { kName = 2, kSystemName, kFileName };
+
+class PprofWriter {
+ public:
+  explicit PprofWriter(const profile::Profile& profile)
+      : profile_(profile), function_of_frame_(profile.frames.size()), places_(profile.stacks.size()) {}
+
+  std::string encode(uint32_t event_number) {
+    const profile::Event& event = profile_.events[event_number];
+    const std::string_view type = event.is_in_nanoseconds ? std::string_view("cpu") : event.name;
+    const std::string_view unit = event.is_in_nanoseconds ? "nanoseconds" : "count";
+    add_value_type(kSampleType, "samples", "count");
+    add_value_type(kSampleType, type, unit);
+    add_value_type(kPeriodType, type, unit);
+
+    profile::Amount sampled;
+    for (const profile::Tally& tally : profile_.tallies) {
+      if (tally.event != event_number) continue;
+      add_sample(tally);
+      if (tally.amount.samples > 0) sampled += tally.amount;
+    }
+    out_.add_uint64(kPeriod, sampled.weight / std::max<uint64_t>(sampled.samples, 1));
+    const std::string quality = quality_text(profile_, "");
+    for (const std::string_view line : split(quality, "\n")) out_.add_uint64(kComment, strings_.number_of(line));
+    for (const std::string& text : strings_.strings()) out_.add_string(kStringTable, text);
+    return std::move(bytes_);
+  }
+
+ private:
+  /// A location is a function with all that is inlined into it at one address.
+  struct Place {
+    uint32_t location = 0;  ///< 0 until needed
+    profile::StackId caller = profile::kNoStack;
+  };
+
+  void add_value_type(int field, std::string_view type, std::string_view unit) {
+    pbf_writer value_type(out_, field);
+    value_type.add_uint64(kType, strings_.number_of(type));
+    value_type.add_uint64(kUnit, strings_.number_of(unit));
+  }
+
+  uint32_t mapping_id(std::string_view library) {
+    const auto [entry, is_new] = mappings_.try_emplace(library.data(), mappings_.size() + 1);
+    if (is_new) {
+      pbf_writer mapping(out_, kMapping);
+      mapping.add_uint64(kId, entry->second);
+      mapping.add_uint64(kPath, strings_.number_of(library));
+      // These keep pprof from looking for names of its own.
+      for (const int flag : {kHasFunctions, kHasFileNames, kHasLineNumbers, kHasInlineFrames}) {
+        mapping.add_bool(flag, true);
+      }
+    }
+    return entry->second;
+  }
+
+  void add_function(symbols::FrameId id) {
+    if (function_of_frame_[id] != 0) return;
+    const symbols::Frame& frame = profile_.frames[id];
+    const auto [entry, is_new] =
+        functions_.try_emplace({frame.name.data(), frame.signature.data(), frame.file.data()}, functions_.size() + 1);
+    function_of_frame_[id] = entry->second;
+    if (!is_new) return;
+    pbf_writer function(out_, kFunction);
+    function.add_uint64(kId, entry->second);
+    function.add_uint64(kName, strings_.number_of(frame.name));
+    function.add_uint64(kSystemName, strings_.number_of(std::string(frame.name).append(frame.signature)));
+    function.add_uint64(kFileName, strings_.number_of(frame.file));
+  }
+
+  /// `frames` has the innermost first.
+  uint32_t location_id(const std::vector<symbols::FrameId>& frames) {
+    const auto [entry, is_new] = locations_.try_emplace(frames, locations_.size() + 1);
+    if (!is_new) return entry->second;
+    for (const symbols::FrameId frame : frames) add_function(frame);
+    const std::string_view library = profile_.frames[frames.back()].library;
+    const uint32_t mapping = library.empty() ? 0 : mapping_id(library);
+    pbf_writer location(out_, kLocation);
+    location.add_uint64(kId, entry->second);
+    location.add_uint64(kMappingId, mapping);
+    for (const symbols::FrameId frame : frames) {
+      pbf_writer line(location, kLine);
+      line.add_uint64(kFunctionId, function_of_frame_[frame]);
+      line.add_uint64(kLineNumber, profile_.frames[frame].line);
+    }
+    return entry->second;
+  }
+
+  const Place& place_of(profile::StackId stack) {
+    Place& place = places_[stack];
+    if (place.location != 0) return place;
+    frames_.clear();
+    do {
+      frames_.push_back(profile_.stacks[stack].frame);
+      stack = profile_.stacks[stack].caller;
+    } while (stack != profile::kNoStack && profile_.frames[frames_.back()].is_inlined());
+    return place = {location_id(frames_), stack};
+  }
+
+  void add_sample(const profile::Tally& tally) {
+    location_ids_.clear();
+    for (profile::StackId stack = tally.stack; stack != profile::kNoStack; stack = places_[stack].caller) {
+      location_ids_.push_back(place_of(stack).location);
+    }
+    pbf_writer sample(out_, kSample);
+    sample.add_packed_uint32(kLocationIds, location_ids_.begin(), location_ids_.end());
+    const std::array values = {tally.amount.samples, tally.amount.weight};
+    sample.add_packed_uint64(kValues, values.begin(), values.end());
+    const auto add_label = [&](std::string_view key, const std::string& text) {
+      pbf_writer label(sample, kLabel);
+      label.add_uint64(kKey, strings_.number_of(key));
+      label.add_uint64(kText, strings_.number_of(text));
+    };
+    const profile::Thread& thread = profile_.threads[tally.thread];
+    add_label("thread", label_of(thread));
+    // As text, since pprof takes a number for an amount and would round it.
+    add_label("pid", std::to_string(static_cast<int32_t>(thread.pid)));
+    add_label("tid", std::to_string(static_cast<int32_t>(thread.tid)));
+  }
+
+  const profile::Profile& profile_;
+  std::string bytes_;
+  pbf_writer out_{bytes_};
+  StringTable strings_;
+  // The profile's texts are told apart by address.
+  boost::unordered_flat_map<const void*, uint32_t> mappings_;
+  boost::unordered_flat_map<std::tuple<const void*, const void*, const void*>, uint32_t> functions_;
+  boost::unordered_flat_map<std::vector<symbols::FrameId>, uint32_t> locations_;
+  std::vector<uint32_t> function_of_frame_;
+  std::vector<Place> places_;  ///< by stack
+  std::vector<symbols::FrameId> frames_;
+  std::vector<uint32_t> location_ids_;
+};
+
+}  // namespace
+
+void write_pprof(const profile::Profile& profile, uint32_t event, OutputFile& out) {
+  write_gzip(PprofWriter(profile).encode(event), out);
+}
+
+}  // namespace jitprof::report

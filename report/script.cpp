@@ -1,0 +1,183 @@
+#include "report/script.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "report/script_places.h"
+#include "report/sort_keys.h"
+
+namespace jitprof::report {
+namespace {
+
+using namespace field;
+
+constexpr size_t kWriteSize = 1 << 18;
+constexpr size_t kMaxCachedPlaces = 1 << 19;
+
+struct EventLayout {
+  Fields fields = 0;
+  bool shows_stack = false;
+  bool is_page_fault = false;
+  std::string label;
+};
+
+bool counts_page_faults(const perf_event_attr& attr) {
+  return attr.type == PERF_TYPE_SOFTWARE &&
+         (attr.config == PERF_COUNT_SW_PAGE_FAULTS || attr.config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+          attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+bool is_dummy(const perf_event_attr& attr) {
+  return attr.type == PERF_TYPE_SOFTWARE && attr.config == PERF_COUNT_SW_DUMMY;
+}
+
+/// Counts bytes, as printf does; fmt would count characters.
+std::string padded(std::string text, size_t width) { return text.insert(0, width - std::min(width, text.size()), ' '); }
+
+std::vector<EventLayout> layouts_of(const std::vector<perfdata::Event>& events, const profile::Filter& filter,
+                                    const ScriptOptions& options) {
+  size_t width = 0;
+  for (const perfdata::Event& event : events) width = std::max(width, event.name.size());
+  std::vector<EventLayout> layouts;
+  for (const perfdata::Event& event : events) {
+    EventLayout& layout = layouts.emplace_back();
+    if (is_dummy(event.attr) || !filter.selects_event(event.name)) continue;
+    const bool has_stack = options.shows_stacks && (event.attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
+    layout.fields = options.fields.fields_of(event, has_stack);
+    layout.shows_stack = has_stack && (layout.fields & kIp) != 0;
+    layout.is_page_fault = counts_page_faults(event.attr);
+    layout.label = padded(printable(event.name), width) + ": ";
+  }
+  return layouts;
+}
+
+class Printer {
+ public:
+  Printer(const perfdata::Recording& recording, const profile::Filter& filter, const ScriptOptions& options,
+          OutputFile& out)
+      : options_(options),
+        arch_(recording.features().arch),
+        layouts_(layouts_of(recording.events(), filter, options)),
+        out_(out) {}
+
+  bool any_event_has(Fields fields) const {
+    return std::ranges::any_of(layouts_, [&](const EventLayout& layout) { return (layout.fields & fields) != 0; });
+  }
+
+  void print(const profile::RecordedSample& recorded) {
+    const EventLayout& layout = layouts_[recorded.event];
+    if (layout.fields == 0) return;
+    const auto has = [&](Fields fields) { return (layout.fields & fields) != 0; };
+    PlaceWriter places(recorded, layout.fields, text_);
+    print_heading(recorded, layout);
+    if (has(kAddr)) {
+      append("{:16x}", recorded.sample.address);
+      if (layout.is_page_fault) places.fault_target();
+    }
+    if (layout.shows_stack) {
+      text_ += '\n';
+      for (const symbols::CodeAddress address : recorded.addresses) print_place(recorded, layout, address);
+    } else if (has(kIp)) {
+      print_place(recorded, layout, recorded.addresses.front());
+    }
+    if (has(kBrStack | kBrStackSym | kBrStackOff)) places.branches();
+    if (has(kInsn | kInsnLen)) places.instruction(recorded.addresses.front(), arch_);
+    text_ += '\n';
+    if (text_.size() >= kWriteSize) flush();
+  }
+
+  void flush() {
+    out_.write(text_);
+    text_.clear();
+  }
+
+ private:
+  struct Place {
+    uint64_t meaning = 0;
+    uint32_t style = UINT32_MAX;
+    std::string text;
+  };
+
+  template <typename... Values>
+  void append(fmt::format_string<Values...> format, Values&&... values) {
+    fmt::format_to(std::back_inserter(text_), format, std::forward<Values>(values)...);
+  }
+
+  void print_thread_name(const profile::RecordedSample& recorded, const EventLayout& layout) {
+    const uint32_t tid = recorded.sample.tid;
+    std::string name =
+        printable(label_of({.tid = tid, .name = std::string(recorded.resolver.processes().thread_name(tid))}));
+    // Scripts would take the line for a frame or a comment.
+    if (layout.shows_stack && (name[0] == ' ' || name[0] == '#'))
+      name.replace(0, 1, name[0] == ' ' ? "\\x20" : "\\x23");
+    text_.append(padded(std::move(name), layout.shows_stack ? 0 : 16)).push_back(' ');
+  }
+
+  void print_heading(const profile::RecordedSample& recorded, const EventLayout& layout) {
+    const perfdata::Sample& sample = recorded.sample;
+    const auto has = [&](Fields fields) { return (layout.fields & fields) == fields; };
+    const auto pid = static_cast<int32_t>(sample.pid);
+    const auto tid = static_cast<int32_t>(sample.tid);
+    if (has(kComm)) print_thread_name(recorded, layout);
+    if (has(kPid | kTid)) {
+      append("{:7}/{:<7} ", pid, tid);
+    } else if (has(kPid) || has(kTid)) {
+      append("{:7} ", has(kPid) ? pid : tid);
+    }
+    if (has(kCpu)) append("[{:03}] ", static_cast<int32_t>(sample.cpu));
+    if (has(kTime)) {
+      const bool in_ns = options_.shows_nanoseconds;
+      append("{:5}.{:0{}}: ", sample.time / kNsPerSecond, sample.time % kNsPerSecond / (in_ns ? 1 : 1000),
+             in_ns ? 9 : 6);
+    }
+    if (has(kPeriod)) append("{:10} ", sample.period);
+    if (has(kEvent)) text_ += layout.label;
+  }
+
+  /// Nearly all of the output is these texts, and most of them repeat.
+  void print_place(const profile::RecordedSample& recorded, const EventLayout& layout, symbols::CodeAddress address) {
+    const uint64_t meaning = recorded.resolver.meaning_at(recorded.sample.pid, recorded.sample.time, address);
+    const uint32_t style = layout.fields << 2 | (layout.shows_stack ? 2 : 0) | (address.is_call ? 1 : 0);
+    const size_t slot = meaning % kMaxCachedPlaces;
+    if (slot >= places_.size()) places_.resize(slot + 1);
+    Place& place = places_[slot];
+    if (place.meaning == meaning && place.style == style) {
+      text_ += place.text;
+      return;
+    }
+    const size_t start = text_.size();
+    PlaceWriter writer(recorded, layout.fields, text_);
+    if (layout.shows_stack) {
+      writer.stack_lines(address, options_.shows_inlined);
+    } else {
+      writer.lone_address(address);
+    }
+    place = {meaning, style, text_.substr(start)};
+  }
+
+  const ScriptOptions& options_;
+  std::string_view arch_;
+  std::vector<EventLayout> layouts_;  ///< by event
+  OutputFile& out_;
+  std::string text_;
+  std::vector<Place> places_;
+};
+
+}  // namespace
+
+profile::Profile print_script(const perfdata::Recording& recording, const profile::Filter& filter,
+                              const ScriptOptions& options, OutputFile& out) {
+  Printer printer(recording, filter, options, out);
+  profile::LoadOptions load{.filter = filter};
+  if (printer.any_event_has(kSrcLine)) load.lines = symbols::Lines::kAll;
+  load.visit = [&](const profile::RecordedSample& recorded) { printer.print(recorded); };
+  load.shows_progress = isatty(out.descriptor().get()) == 0;
+  profile::Profile profile = profile::load(recording, load);
+  printer.flush();
+  if (printer.any_event_has(kTrace)) profile.notes.emplace_back("The fields of tracepoints are not printed.");
+  return profile;
+}
+
+}  // namespace jitprof::report

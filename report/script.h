@@ -1,0 +1,22 @@
+#pragma once
+
+#include "base/file.h"
+#include "perfdata/recording.h"
+#include "profile/filter.h"
+#include "profile/profile.h"
+#include "report/script_fields.h"
+
+namespace jitprof::report {
+
+struct ScriptOptions {
+  FieldChoice fields;
+  bool shows_stacks = true;
+  bool shows_inlined = true;
+  bool shows_nanoseconds = false;
+};
+
+/// Prints each sample as perf script does, while it reads them. Returns their profile, for its notes. Throws Error.
+profile::Profile print_script(const perfdata::Recording& recording, const profile::Filter& filter,
+                              const ScriptOptions& options, OutputFile& out);
+
+}  // namespace jitprof::report
