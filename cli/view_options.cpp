@@ -43,6 +43,7 @@ std::vector<Option> ViewOptions::around(const std::vector<Option>& own) {
       {"--method", &methods_, "TEXT", "Only stacks with this text in the name of a frame"},
       {"--event", &events_, "NAME", "Only this event"},
       {"--time", &time_, "START,STOP", "Only this range, in seconds; +2 is two seconds after the first sample"},
+      {"--no-repair", &no_repair_, "", "Show inlined methods as the JVM labelled them, stray labels included"},
   };
   options.insert(options.begin() + 2, own.begin(), own.end());
   return options;
@@ -61,7 +62,8 @@ profile::Filter ViewOptions::filter() const {
           .thread_names = items_of(thread_names_),
           .libraries = items_of(libraries_),
           .symbols = items_of(symbols_),
-          .methods = methods_};
+          .methods = methods_,
+          .scopes = no_repair_ ? symbols::Scopes::kUnrepaired : symbols::Scopes::kRepaired};
 }
 
 }  // namespace jitprof::cli

@@ -19,6 +19,7 @@ class ViewOptions {
  private:
   std::string input_ = "perf.data";
   bool force_ = false;
+  bool no_repair_ = false;
   std::string time_;
   std::vector<std::string> events_;
   std::vector<std::string> pids_;

@@ -10,6 +10,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "inject/image.h"
+#include "symbols/scope_repair.h"
 
 namespace jitprof::inject {
 namespace {
@@ -25,6 +26,12 @@ std::string_view parent_name_of(std::string_view path) { return base_name(path.s
 bool is_plain_name(std::string_view name) {
   const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) || std::strchr("._-", letter); };
   return !name.empty() && name.front() != '.' && std::ranges::all_of(name, is_plain);
+}
+
+Image repaired_image(const symbols::JitCode& code, const jitdump::ScopeTable* scopes) {
+  if (scopes == nullptr || !symbols::ScopeRepair::applies_to(code)) return build_image(code, scopes);
+  const jitdump::ScopeTable repaired = symbols::ScopeRepair(code, *scopes).table();
+  return build_image(code, &repaired);
 }
 
 }  // namespace
@@ -75,7 +82,7 @@ std::vector<perfdata::FileBuildId> ImageStore::write_images() const {
     for (size_t index = 0; (index = next++) < images_.size();) {
       progress.reach(index);
       const PlannedImage& planned = images_[index];
-      const Image image = build_image(*planned.code, planned.scopes);
+      const Image image = repaired_image(*planned.code, planned.scopes);
       folder_.write(planned.name, image.file.view());
       build_ids[index] = {.path = folder_.path() + "/" + planned.name, .id = image.build_id};
     }

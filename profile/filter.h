@@ -37,6 +37,8 @@ struct Filter {
   std::vector<std::string> symbols;
   /// A sample needs one frame with one of these somewhere in its name.
   std::vector<std::string> methods;
+  /// The frames that those lists are matched against, and that the view shows.
+  symbols::Scopes scopes = symbols::Scopes::kRepaired;
 
   bool selects_event(std::string_view name) const;
   bool selects_thread(uint32_t pid, uint32_t tid, std::string_view name) const;

@@ -46,6 +46,7 @@ Quality quality_of(const Profile& profile) {
       if (is_named) quality.named_in_jit_code += samples;
     }
     if ((leaf.marks & symbols::kCoarse) != 0) quality.in_coarse_code += samples;
+    if ((leaf.marks & symbols::kRepaired) != 0) quality.repaired += samples;
 
     const Ancestry& ancestry = ancestries[tally.stack];
     if (ancestry.unnamed_caller != kNoFrame) {

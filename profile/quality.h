@@ -15,6 +15,7 @@ struct Quality {
   uint64_t in_jit_code = 0;
   uint64_t named_in_jit_code = 0;
   uint64_t in_coarse_code = 0;  ///< the leaf has the mark symbols::kCoarse
+  uint64_t repaired = 0;        ///< the leaf has the mark symbols::kRepaired
   ByCause unnamed;
   ByCause with_unnamed_caller;  ///< by the cause of the innermost such caller
   ByCause incomplete;

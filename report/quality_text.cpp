@@ -71,6 +71,10 @@ std::string text_of(const profile::Profile& profile, const profile::Quality& qua
                                   quality.in_jit_code);
     }
   }
+  if (quality.repaired > 0) {
+    lines.push_back(fmt::format("Repaired: {} of samples had a stray inline scope; --no-repair shows the JVM's own",
+                                share(quality.repaired, quality.samples)));
+  }
   add_causes(lines, "unnamed", quality.unnamed, quality.samples);
   add_causes(lines, "with an unnamed caller", quality.with_unnamed_caller, quality.samples);
   add_causes(lines, "with an incomplete stack", quality.incomplete, quality.samples);

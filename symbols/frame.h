@@ -28,7 +28,7 @@ constexpr bool is_jit(FrameKind kind) { return kind <= FrameKind::kStub; }
 enum FrameMark : uint8_t {
   kInlined = 1,   ///< part of its caller's code
   kCoarse = 2,    ///< from code with scopes only at calls and safepoints, so a leaf's inlining and line are approximate
-  kRepaired = 4,  ///< not the scope that the JVM gave, but the one that the machine code shows
+  kRepaired = 4,  ///< in place of a stray scope that the JVM gave; only an address's innermost frame has this
 };
 
 inline constexpr std::string_view kJitLibrary = "[JIT]";
@@ -80,5 +80,8 @@ enum class Lines : uint8_t {
   kJit,
   kAll,  ///< native code too, with its inlined functions; loading a large library's DWARF takes seconds
 };
+
+/// Which inline scopes name JIT code.
+enum class Scopes : uint8_t { kRepaired, kUnrepaired };
 
 }  // namespace jitprof::symbols

@@ -1,6 +1,7 @@
 #include "symbols/jit_frames.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "symbols/names.h"
 
@@ -27,7 +28,7 @@ FrameKind kind_of(const JitCode& code) {
 
 }  // namespace
 
-FrameId JitFrames::method_frame(const JitCode& code, uint32_t method, uint32_t line, bool is_inlined) {
+FrameId JitFrames::method_frame(const JitCode& code, uint32_t method, uint32_t line, uint8_t marks) {
   const jitdump::Method& named = code.dump->side()->methods[method];
   const bool is_coarse = (code.details->flags & jitdump::kCoarseScopes) != 0;
   const Frame frame{.name = named.name,
@@ -36,7 +37,7 @@ FrameId JitFrames::method_frame(const JitCode& code, uint32_t method, uint32_t l
                     .file = wants_lines_ ? named.source : "",
                     .line = wants_lines_ ? line : 0,
                     .kind = kind_of(code),
-                    .marks = static_cast<uint8_t>((is_inlined ? kInlined : 0) | (is_coarse ? kCoarse : 0))};
+                    .marks = static_cast<uint8_t>(marks | (is_coarse ? kCoarse : 0))};
   const auto [entry, is_new] = method_frames_.try_emplace({&named, frame.line, frame.kind, frame.marks});
   if (is_new) entry->second = frames_.intern(frame);
   return entry->second;
@@ -66,14 +67,20 @@ FrameId JitFrames::load_frame(const JitCode& code, uint32_t offset) {
 void JitFrames::append(const JitCode& code, uint32_t offset, std::vector<FrameId>& out) {
   const jitdump::ScopeTable* table = code.dump->scopes_of(code);
   uint32_t next = table == nullptr ? jitdump::kNone : table->scope_at(offset);
+  uint8_t leaf_marks = 0;
+  if (next != jitdump::kNone && repairs_scopes_ && ScopeRepair::applies_to(code)) {
+    const uint32_t repaired = repairs_.try_emplace(&code, code, *table).first->second.scope_at(offset);
+    if (std::exchange(next, repaired) != repaired) leaf_marks = kRepaired;
+  }
   if (next == jitdump::kNone) {
     const bool has_method = code.details != nullptr && code.details->method != jitdump::kNone;
-    out.push_back(has_method ? method_frame(code, code.details->method, 0, false) : load_frame(code, offset));
+    out.push_back(has_method ? method_frame(code, code.details->method, 0, 0) : load_frame(code, offset));
   }
   while (next != jitdump::kNone) {
     const jitdump::Scope& scope = table->scopes[next];
     next = scope.caller;
-    out.push_back(method_frame(code, scope.method, scope.line, next != jitdump::kNone));
+    const uint8_t marks = std::exchange(leaf_marks, 0) | (next != jitdump::kNone ? kInlined : 0);
+    out.push_back(method_frame(code, scope.method, scope.line, marks));
   }
 }
 

@@ -3,20 +3,21 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "symbols/frame.h"
-#include "symbols/jit_dump.h"
+#include "symbols/scope_repair.h"
 
 namespace jitprof::symbols {
 
 /// Names the instructions of JIT code.
 class JitFrames {
  public:
-  JitFrames(FrameTable& frames, Lines lines) : frames_(frames), wants_lines_(lines != Lines::kNone) {}
+  JitFrames(FrameTable& frames, Lines lines, Scopes scopes)
+      : frames_(frames), wants_lines_(lines != Lines::kNone), repairs_scopes_(scopes == Scopes::kRepaired) {}
 
   /// Appends at least one frame, innermost first.
   void append(const JitCode& code, uint32_t offset, std::vector<FrameId>& out);
 
  private:
-  FrameId method_frame(const JitCode& code, uint32_t method, uint32_t line, bool is_inlined);
+  FrameId method_frame(const JitCode& code, uint32_t method, uint32_t line, uint8_t marks);
   FrameId load_frame(const JitCode& code, uint32_t offset);
 
   /// All that makes a method's frame: the method, its line, kind and marks.
@@ -24,6 +25,8 @@ class JitFrames {
 
   FrameTable& frames_;
   bool wants_lines_;
+  bool repairs_scopes_;
+  boost::unordered_flat_map<const JitCode*, ScopeRepair> repairs_;
   /// Spares hashing the names again for each instruction.
   boost::unordered_flat_map<MethodKey, FrameId> method_frames_;
   /// The dump's own lines, for code that has no scopes.

@@ -1,8 +1,8 @@
-symbols_dependencies = [base, jitdump, perfdata, libdw, libelf, dependency('threads'), dependency('zlib')]
+symbols_dependencies = [arch, base, jitdump, perfdata, libdw, libelf, dependency('threads'), dependency('zlib')]
 symbols = declare_dependency(
   dependencies: symbols_dependencies,
   link_with: static_library('symbols',
     'debug_info.cpp', 'dump_finder.cpp', 'elf_file.cpp', 'frame.cpp', 'jit_dump.cpp', 'jit_frames.cpp',
     'kernel_frames.cpp', 'names.cpp', 'native_frames.cpp', 'process_table.cpp', 'resolver.cpp',
-    'running_kernel.cpp', 'symbol_table.cpp', 'timeline.cpp',
+    'running_kernel.cpp', 'scope_repair.cpp', 'symbol_table.cpp', 'timeline.cpp',
     dependencies: symbols_dependencies))

@@ -43,10 +43,10 @@ constexpr size_t kMaxCachedAddresses = 1'500'000;
 
 class Resolver::Implementation {
  public:
-  Implementation(const perfdata::Recording& recording, FrameTable& frames, Lines lines)
+  Implementation(const perfdata::Recording& recording, FrameTable& frames, Lines lines, Scopes scopes)
       : table(recording),
         frames_(frames),
-        jit_(frames, lines),
+        jit_(frames, lines, scopes),
         native_(recording, frames, lines, notes),
         kernel_(recording, frames, notes) {}
 
@@ -186,8 +186,8 @@ Site Resolver::Implementation::site_at(uint32_t pid, uint64_t time, CodeAddress 
   return image == nullptr ? Site() : native_.site_at(image->value, address.value, true);
 }
 
-Resolver::Resolver(const perfdata::Recording& recording, FrameTable& frames, Lines lines)
-    : implementation_(std::make_unique<Implementation>(recording, frames, lines)) {}
+Resolver::Resolver(const perfdata::Recording& recording, FrameTable& frames, Lines lines, Scopes scopes)
+    : implementation_(std::make_unique<Implementation>(recording, frames, lines, scopes)) {}
 
 Resolver::~Resolver() = default;
 

@@ -14,7 +14,7 @@ namespace jitprof::symbols {
 class Resolver {
  public:
   /// Frames go into `frames`, which does not need the resolver afterwards.
-  Resolver(const perfdata::Recording& recording, FrameTable& frames, Lines lines);
+  Resolver(const perfdata::Recording& recording, FrameTable& frames, Lines lines, Scopes scopes = Scopes::kRepaired);
   ~Resolver();
 
   /// Give it each record, in time order, before resolving later addresses.
