@@ -1,6 +1,7 @@
 #pragma once
 
-// The shape of a small part of compiled Java code, found without decoding the rest. Offsets count from the code's start.
+// The shape of a small part of compiled Java code, found without decoding the rest. Offsets count from the code's
+// start.
 
 #include <optional>
 

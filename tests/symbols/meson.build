@@ -1,1 +1,1 @@
-suites += {'symbols': [files('resolver_test.cpp', 'timeline_test.cpp'), symbols]}
+suites += {'symbols': [files('resolver_test.cpp', 'scope_repair_test.cpp', 'timeline_test.cpp'), symbols]}
