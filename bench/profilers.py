@@ -32,8 +32,8 @@ def record(workload: Workload, folder: Path, options: Command = (), settings: Ma
     return workload.run(folder, [JITPROF, "record", "-e", event, "-F", str(FREQUENCY), *options, "--"], (), settings)
 
 
-def recorded_stacks(folder: Path) -> Stacks:
-    return _parse_collapsed(run([JITPROF, "export", "--format", "collapsed", "--threads"], folder).out)
+def recorded_stacks(folder: Path, options: Command = ()) -> Stacks:
+    return _parse_collapsed(run([JITPROF, "export", "--format", "collapsed", "--threads", *options], folder).out)
 
 
 def run_async_profiler(workload: Workload, folder: Path) -> tuple[Finished, Stacks]:
