@@ -185,7 +185,7 @@ class Loader {
 }  // namespace
 
 OpenProfile::OpenProfile(const perfdata::Recording& recording, const LoadOptions& options)
-    : resolver(recording, profile.frames, options.lines) {
+    : resolver(recording, profile.frames, options.lines, options.filter.scopes) {
   Loader(recording, options, profile, resolver).run();
 }
 
