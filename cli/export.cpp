@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <filesystem>
 #include <memory>
 
 #include "base/error.h"
@@ -56,10 +55,7 @@ uint32_t choose_event(profile::Profile& profile) {
 int run(const Arguments& arguments) {
   const std::string format = format_of(arguments);
   const perfdata::Recording recording = arguments.view.open();
-  if (std::error_code ignored; std::filesystem::equivalent(recording.path(), arguments.output, ignored)) {
-    throw Error(fmt::format("{} is the recording itself", arguments.output), "Give -o another file.");
-  }
-  OutputFile out(arguments.output);
+  OutputFile out = output_of(recording, arguments.output);
   if (format == "pprof" && isatty(out.descriptor().get()) != 0) {
     throw Error("pprof's format is binary, and the output is a terminal", "Add -o FILE.");
   }

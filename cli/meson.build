@@ -1,5 +1,6 @@
 cli_sources = files(
   'export.cpp',
+  'flame.cpp',
   'inject.cpp',
   'main.cpp',
   'parser.cpp',

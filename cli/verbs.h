@@ -7,6 +7,7 @@ namespace jitprof::cli {
 Verb record_verb();
 Verb inject_verb();
 Verb report_verb();
+Verb flame_verb();
 Verb export_verb();
 Verb script_verb();
 

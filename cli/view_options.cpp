@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -64,6 +65,13 @@ profile::Filter ViewOptions::filter() const {
           .symbols = items_of(symbols_),
           .methods = methods_,
           .scopes = no_repair_ ? symbols::Scopes::kUnrepaired : symbols::Scopes::kRepaired};
+}
+
+OutputFile output_of(const perfdata::Recording& recording, const std::string& path) {
+  if (std::error_code ignored; std::filesystem::equivalent(recording.path(), path, ignored)) {
+    throw Error(fmt::format("{} is the recording itself", path), "Give -o another file.");
+  }
+  return OutputFile(path);
 }
 
 }  // namespace jitprof::cli

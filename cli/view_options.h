@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/file.h"
 #include "cli/verb.h"
 #include "perfdata/recording.h"
 #include "profile/filter.h"
@@ -29,5 +30,8 @@ class ViewOptions {
   std::vector<std::string> symbols_;
   std::vector<std::string> methods_;
 };
+
+/// Where a view of the recording is written. Throws Error rather than replace the recording.
+OutputFile output_of(const perfdata::Recording& recording, const std::string& path);
 
 }  // namespace jitprof::cli

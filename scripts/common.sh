@@ -21,6 +21,14 @@ configure() {
 # Usage: build FOLDER TARGET...
 build() { ninja -j "$(nproc)" -C "$@"; }
 
+# Installs the tools that check and test the flame graph page.
+install_node_modules() {
+  if [[ node_modules/.package-lock.json -nt package-lock.json ]]; then return; fi
+  # Debian's npm would displace a Node.js from elsewhere.
+  command -v npm >/dev/null || scripts/install-packages node
+  npm ci --ignore-scripts --no-audit --no-fund
+}
+
 # Debian's kernel starts at level 3, where only root may sample anything. Other kernels start at 2, where users may
 # sample their own programs.
 allow_sampling_until_exit() {

@@ -1,0 +1,45 @@
+#include <memory>
+
+#include "base/text.h"
+#include "cli/verbs.h"
+#include "cli/view_options.h"
+#include "profile/load.h"
+#include "report/flame_page.h"
+#include "report/quality_text.h"
+
+namespace jitprof::cli {
+namespace {
+
+struct Arguments {
+  ViewOptions view;
+  std::string output = "flame.html";
+};
+
+int run(const Arguments& arguments) {
+  const perfdata::Recording recording = arguments.view.open();
+  OutputFile out = output_of(recording, arguments.output);
+  report::FlameTimeline timeline;
+  const profile::Profile profile =
+      profile::load(recording, {.filter = arguments.view.filter(),
+                                .lines = symbols::Lines::kJit,
+                                .on_sample = [&](const profile::TimedSample& sample) { timeline.add(sample); }});
+  report::write_flame_page(profile, std::move(timeline), base_name(recording.path()), out);
+  out.commit();
+  report::warn_if_amiss(profile);
+  return 0;
+}
+
+}  // namespace
+
+Verb flame_verb() {
+  const auto arguments = std::make_shared<Arguments>();
+  return {.name = "flame",
+          .summary = "Write a flame graph as one page that works offline",
+          .examples = {"jitprof flame -o flame.html", "jitprof flame -i service.data --time +30, -o warm.html"},
+          .options = arguments->view.around({
+              {"-o,--output", &arguments->output, "FILE", "Where to write; - is standard output"},
+          }),
+          .run = [arguments] { return run(*arguments); }};
+}
+
+}  // namespace jitprof::cli

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/file.h"
+#include "report/flame_timeline.h"
+
+namespace jitprof::report {
+
+/// Writes the page in report/page/, then the profile as page/profile.js reads it.
+void write_flame_page(const profile::Profile& profile, FlameTimeline timeline, std::string_view title, OutputFile& out);
+
+}  // namespace jitprof::report

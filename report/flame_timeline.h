@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+
+#include "profile/profile.h"
+
+namespace jitprof::report {
+
+/// Sums samples by tally in buckets of time, which widen as the recording grows so that there are at most kMaxBuckets.
+class FlameTimeline {
+ public:
+  static constexpr uint64_t kMaxBuckets = 1024;
+
+  struct Cell {
+    uint32_t tally;
+    uint32_t samples;
+    uint64_t weight;
+  };
+  using Bucket = std::vector<Cell>;
+
+  void add(const profile::TimedSample& sample);
+
+  uint64_t bucket_ns() const { return bucket_ns_; }
+  /// From the first sample's bucket to the last one's. Each has one cell for a tally, in the tallies' order.
+  std::vector<Bucket> take_buckets();
+
+ private:
+  void widen();
+
+  uint64_t bucket_ns_ = 1'000'000;
+  std::map<uint64_t, Bucket> buckets_;  ///< by time / bucket_ns_
+};
+
+}  // namespace jitprof::report

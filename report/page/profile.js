@@ -1,0 +1,122 @@
+// Reads what report/flame_page.cpp writes.
+
+import {byId} from './dom.js';
+
+/**
+ * @typedef {{name: string, unit: string, period: number}} ProfileEvent
+ * @typedef {object} About
+ * @property {string} title
+ * @property {number} bucketNs
+ * @property {{samples: number, named: number, incomplete: number, lost: number, text: string}} quality
+ * @property {ProfileEvent[]} events
+ * @property {{name: string, tid: number}[]} threads
+ * @property {{names: string[], files: string[]}} methods
+ * @typedef {ReturnType<typeof readProfile>} Profile
+ */
+
+/** What frames run as, each with a colour of that name in style.css. */
+export const COLOURS = ['interpreted', 'C1', 'C2', 'inlined', 'compiled', 'stub', 'native', 'kernel', 'unknown'];
+
+/** In the order of symbols::FrameKind. */
+const KINDS = ['interpreted', 'C1', 'C2', 'compiled', 'JNI', 'stub', 'native', 'kernel', 'marker', 'unknown'];
+/** @type {Record<string, string>} */
+const BORROWED_COLOURS = {JNI: 'stub', marker: 'unknown'};
+const KIND_COLOURS = KINDS.map((kind) => COLOURS.indexOf(BORROWED_COLOURS[kind] ?? kind));
+const INLINED_COLOUR = COLOURS.indexOf('inlined');
+export const LAST_JAVA_KIND = KINDS.indexOf('JNI');
+export const NATIVE_KIND = KINDS.indexOf('native');
+export const MARKER_KIND = KINDS.indexOf('marker');
+
+/** As symbols::FrameMark. */
+export const MARKS = {inlined: 1, coarse: 2, repaired: 4};
+
+/** @param {number} kind @param {number} marks */
+export const tierName = (kind, marks) => (marks & MARKS.inlined ? `inlined in ${KINDS[kind]}` : KINDS[kind]);
+
+/** @param {string} text */
+function numberReader(text) {
+  const bytes = new TextEncoder().encode(text);
+  let position = 0;
+  return () => {
+    for (let value = 0, scale = 1; position < bytes.length; scale *= 32) {
+      const digit = bytes[position++] - 63;
+      value += (digit & 31) * scale;
+      if (digit < 32) return value;
+    }
+    throw new Error('its numbers end early');
+  };
+}
+
+/** @param {() => number} next */
+function readFrames(next) {
+  const count = next();
+  const [method, line] = [new Int32Array(count), new Uint32Array(count)];
+  const [kind, marks, colour] = [new Uint8Array(count), new Uint8Array(count), new Uint8Array(count)];
+  for (let i = 0; i < count; i++) {
+    method[i] = next();
+    line[i] = next();
+    kind[i] = next();
+    marks[i] = next();
+    colour[i] = marks[i] & MARKS.inlined ? INLINED_COLOUR : KIND_COLOURS[kind[i]];
+  }
+  return {method, line, kind, marks, colour};
+}
+
+/**
+ * A stack is a frame on top of its caller, an earlier stack. Stack 0 is empty.
+ * @param {() => number} next
+ */
+function readStacks(next) {
+  const count = next() + 1;
+  const [caller, frame] = [new Int32Array(count), new Int32Array(count)];
+  for (let i = 1; i < count; i++) {
+    caller[i] = i - next();
+    frame[i] = next();
+  }
+  return {caller, frame};
+}
+
+/**
+ * A tally has the samples that share an event, a thread and a stack, or else an estimated weight with no time.
+ * @param {() => number} next
+ */
+function readTallies(next) {
+  const count = next();
+  const [event, thread, stack] = [new Int32Array(count), new Int32Array(count), new Int32Array(count)];
+  const estimate = new Float64Array(count);
+  for (let i = 0; i < count; i++) {
+    event[i] = next();
+    thread[i] = next();
+    stack[i] = next();
+    estimate[i] = next();
+  }
+  return {event, thread, stack, estimate};
+}
+
+/**
+ * Each bucket of time has a cell for each tally that was sampled in it.
+ * @param {() => number} next
+ * @param {(tally: number) => number} periodOf
+ */
+function readBuckets(next, periodOf) {
+  const counts = Array.from({length: next()}, next);
+  return counts.map((count) => {
+    const [tally, samples, weight] = [new Int32Array(count), new Uint32Array(count), new Float64Array(count)];
+    for (let i = 0, latest = 0; i < count; i++) {
+      tally[i] = latest += next();
+      samples[i] = next();
+      weight[i] = next() || samples[i] * periodOf(latest);
+    }
+    return {tally, samples, weight};
+  });
+}
+
+export function readProfile() {
+  /** @type {About} */
+  const about = JSON.parse(byId('about').textContent);
+  const next = numberReader(byId('numbers').textContent);
+  byId('numbers').remove();
+  const [frames, stacks, tallies] = [readFrames(next), readStacks(next), readTallies(next)];
+  const buckets = readBuckets(next, (tally) => about.events[tallies.event[tally]].period);
+  return {...about, frames, stacks, tallies, buckets};
+}

@@ -1,0 +1,1 @@
+suites += {'page': [files('page_test.cpp'), [jitdump, report]]}

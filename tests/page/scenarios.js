@@ -1,0 +1,160 @@
+// Usage: node scenarios.js views|edges, in a folder with the pages that page_test.cpp writes.
+
+import assert from 'node:assert/strict';
+import {withBrowser} from './browser.js';
+/** @import {Page} from 'playwright-core' */
+/** @typedef {Parameters<typeof withBrowser>[0]} Scenario */
+
+const ROW_HEIGHT = 20;
+
+/** The visible text of each such element, with single spaces. @param {Page} page @param {string} selector */
+const texts = async (page, selector) =>
+  (await page.locator(selector).allInnerTexts()).map((each) => each.replace(/\s+/g, ' ').trim());
+/** @param {Page} page @param {string} selector */
+const text = async (page, selector) => (await texts(page, selector)).join('|');
+
+/** @param {Page} page @param {string} selector @param {number} across from 0 to 1 @param {number} down in pixels */
+async function moveTo(page, selector, across, down) {
+  const area = await page.locator(selector).boundingBox();
+  assert(area);
+  await page.mouse.move(area.x + across * area.width, area.y + down);
+}
+
+/** Points at a box, and gives its tooltip. @param {Page} page @param {number} across @param {number} row */
+async function boxAt(page, across, row) {
+  await moveTo(page, '#boxes', across, (row + 0.5) * ROW_HEIGHT);
+  return text(page, '#tooltip:visible');
+}
+
+/** @param {Page} page @param {number} across @param {number} row */
+function colourAt(page, across, row) {
+  return page.evaluate(([x, y]) => {
+    const canvas = /** @type {HTMLCanvasElement} */ (document.getElementById('boxes'));
+    // Reading the page's own canvas more than once draws a warning.
+    const pen = new OffscreenCanvas(1, 1).getContext('2d');
+    pen?.drawImage(canvas, -Math.round(x * canvas.width), -y);
+    return [...(pen?.getImageData(0, 0, 1, 1).data ?? [])];
+  }, [across, row * ROW_HEIGHT + 2]);
+}
+
+/** @param {Page} page @param {string[]} keys */
+async function press(page, ...keys) {
+  for (const key of keys) await page.keyboard.press(key);
+}
+
+/** @type {Scenario} */
+async function views(page, open) {
+  const table = () => text(page, '#method-rows .row');
+  await open('flame.html');
+  assert.equal(await text(page, '#summary, #quality'),
+    '100 ms of cpu-clock · 100 samples|100% named · 100% whole stacks');
+  assert.equal(await text(page, '#legend > *'), 'C1 30.0%|C2 20.0%|inlined 50.0%');
+  assert.equal(await table(),
+    '50.0% 50.0% Main.hash app|20.0% 90.0% Main.main app|20.0% 70.0% Main.walk app|10.0% 10.0% Main.serve app');
+  await page.click('#sort-total');
+  assert.match(await table(), /main.*walk.*hash.*serve/);
+  await page.click('#sort-name');
+  await page.click('#sort-name');
+  assert.match(await table(), /walk.*serve.*main.*hash/);
+
+  assert.equal(await boxAt(page, 0.55, 3), 'Main.walk app · Main.java 60.0% · 60 ms · 60 samples · self 10.0% C2 100%');
+  assert.equal(await boxAt(page, 0.65, 3), '');
+  const colours = [await colourAt(page, 0.3, 2), await colourAt(page, 0.3, 3), await colourAt(page, 0.3, 4)];
+  assert.equal(new Set(colours.map(String)).size, 3, 'C1, C2 and inlined differ');
+
+  // A click zooms and opens the method.
+  await boxAt(page, 0.3, 2);
+  await page.mouse.down();
+  await page.mouse.up();
+  assert.match(await boxAt(page, 0.8, 3), /^Main.walk .* 85.7% of zoom/);
+  assert.equal(await text(page, '#lines .row'), '20.0% 70.0% Main.java:10|0% 50.0% Main.java:11');
+  assert.equal(await text(page, '#callers .row'), '70.0% Main.main app|60.0% Main.walk app');
+  assert.equal(await text(page, '#callees .row'), '60.0% Main.walk app|50.0% Main.hash app');
+  await page.click('#focus-callers');
+  assert.match(await boxAt(page, 0.95, 1), /^Main.main .* 70.0%/);
+  await page.goBack();
+  assert.match(await boxAt(page, 0.8, 3), /85.7% of zoom/);
+  await press(page, 'Escape', 'i');
+  assert.match(await boxAt(page, 0.1, 1), /^Main.hash .* 50.0%/);
+  assert.match(await boxAt(page, 0.1, 4), /^Main.main .* 50.0%/);
+
+  await press(page, 'i', '/');
+  await page.keyboard.type('walk');
+  assert.equal(await text(page, '#matched'), '70.0% matched');
+  assert.equal(await table(), '20.0% 70.0% Main.walk app');
+  assert((await colourAt(page, 0.3, 4))[3] < (await colourAt(page, 0.3, 3))[3], 'what does not match is paler');
+  for (const [query, share] of [['hash|serve', '60.0%'], ['WALK', '0%'], ['walk(', '0%']]) {
+    await page.fill('#search', query);
+    assert.equal(await text(page, '#matched'), `${share} matched`);
+  }
+  await press(page, 'Escape', 'ArrowDown', 'ArrowRight');
+  assert.equal(await text(page, '#spoken'), 'app.Main.serve, 10.0%');
+  await press(page, 'Enter');
+  assert.match(await boxAt(page, 0.1, 1), /^Main.serve/);
+  await press(page, 'Backspace');
+
+  await moveTo(page, '#timeline', 0.3, 10);
+  await page.mouse.down();
+  await moveTo(page, '#timeline', 0.95, 10);
+  await page.mouse.up();
+  assert.equal(await text(page, '#summary, #range'), '65 ms of cpu-clock · 65 samples|30 ms to 95 ms');
+  await page.click('#threads');
+  await page.keyboard.type('work');
+  await press(page, 'Enter', 'Escape');
+  assert.equal(await table(), '100% 100% Main.serve app');
+
+  await page.click('#theme');
+  await page.waitForURL(/theme=dark/);
+  const view = await text(page, 'header, nav, aside');
+  await page.reload();
+  assert.equal(await text(page, 'header, nav, aside'), view);
+  assert.equal(await page.getAttribute('html', 'data-theme'), 'dark');
+  await open('flame.html', '#zoom=9.x&range=7.2&threads=99&method=1e9&event=4&sort=%');
+  assert.match(await text(page, '#summary'), / 100 samples$/);
+
+  await page.setViewportSize({width: 360, height: 640});
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+}
+
+/** @type {Scenario} */
+async function edges(page, open, faults) {
+  await open('mixed.html');
+  assert.match(await boxAt(page, 0.4, 1),
+    /^Thread.run 50.0% .* inlined in C2 50.0% interpreted 25.0% C1 25.0% 25.0% repaired.* 25.0% coarse/);
+  assert.match(await boxAt(page, 0.6, 1), /^VMThread::run 25.0%/);
+  assert.match(await boxAt(page, 0.9, 1), /^\[kernel: not sampled\] 25.0% · 2 ms · 0 samples/);
+  await press(page, 's');
+  assert.match(await boxAt(page, 0.6, 1), /^clone3 75.0%/);
+  await page.click('#quality.poor');
+  assert.match(await text(page, '#quality-text'), /Lost: 2 samples/);
+  await page.selectOption('#event', 'page-faults');
+  assert.equal(await text(page, '#summary'), '5B page-faults · 1 sample');
+
+  await open('<i>.html', '#method=0');
+  const name = '</script><!--<script><img src=//127.0.0.1:1/x>"\'\\\\x0a\ufffd.f';
+  assert.equal(await text(page, '#title, #threads, #lines .label'), '<i>.html|1 thread|<b>:1');
+  assert((await boxAt(page, 0.5, 1)).startsWith(name));
+  await page.click('#threads');
+  for (const place of ['#summary', '#method-rows', '#detail-name', '#thread-rows', '#quality-text']) {
+    assert((await text(page, place)).includes(name), place);
+  }
+  assert.equal(await page.locator('img').count(), 0);
+
+  await open('deep.html', '#search=bottom');
+  assert.equal(await text(page, '#matched'), '100% matched');
+  await open('deep.html', `#zoom=${'0.'.repeat(3000)}`);
+  assert.match(await boxAt(page, 0.5, 20), /^Deep.down 100%/);
+  assert(await page.evaluate(() => document.getElementById('graph')?.scrollTop) === 2997 * ROW_HEIGHT);
+
+  await open('empty.html');
+  assert.equal(await text(page, '#empty:visible'), 'No samples here.');
+  await press(page, 'ArrowDown', 'Enter', 'i');
+  assert.deepEqual(faults, []);
+
+  await open('cut.html');
+  assert.match(await text(page, '#empty:visible'), /cut short/);
+  await page.evaluate(() => fetch('http://127.0.0.1:1/').catch(() => {}));
+  assert.match(faults.splice(0).join(), /Content Security Policy/);
+}
+
+await withBrowser(process.argv[2] === 'views' ? views : edges);
