@@ -14,6 +14,7 @@ add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: '
 fmt = dependency('fmt')
 libdw = dependency('libdw')
 libelf = dependency('libelf')
+re2 = dependency('re2')
 xxhash = dependency('libxxhash')
 zstd = dependency('libzstd')
 
@@ -31,6 +32,7 @@ subdir('inject')
 subdir('report')
 subdir('agent')
 subdir('recorder')
+subdir('gate')
 subdir('cli')
 
 jitprof = executable('jitprof', cli_sources,

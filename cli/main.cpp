@@ -8,6 +8,8 @@ int main(int argc, char** argv) {
       inject_verb(),
 
       report_verb(), flame_verb(), export_verb(), script_verb(),
+
+      gate_verb(),
   };
   return run_command_line(verbs, argc, argv);
 }

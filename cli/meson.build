@@ -1,6 +1,7 @@
 cli_sources = files(
   'export.cpp',
   'flame.cpp',
+  'gate.cpp',
   'inject.cpp',
   'main.cpp',
   'parser.cpp',
@@ -9,4 +10,4 @@ cli_sources = files(
   'view_options.cpp',
   'record.cpp',
 )
-cli_dependencies = [base, dependency('CLI11'), inject, recorder, report]
+cli_dependencies = [base, dependency('CLI11'), gate, inject, recorder, report]

@@ -5,6 +5,7 @@
 namespace jitprof::cli {
 
 Verb record_verb();
+Verb gate_verb();
 Verb inject_verb();
 Verb report_verb();
 Verb flame_verb();

@@ -16,6 +16,8 @@ struct Summary {
   uint64_t system_ns = 0;
   /// The user did not ask to leave the kernel out, but sampling it was refused, so system time has no samples.
   bool kernel_refused = false;
+  /// A daemon that was not sampled worked for the command. A note says which.
+  bool has_unrecorded_work = false;
   /// Sentences for every reader of the recording, such as a JVM that ran without the agent.
   std::vector<std::string> notes;
 };

@@ -112,7 +112,7 @@ class Loader {
     const Amount amount{1, std::max<uint64_t>(sample.period, 1)};
     if (++samples_read_ == kSamplesBeforeKernelNames) add_postponed();
     std::vector<symbols::CodeAddress> kernel;
-    const bool may_wait = samples_read_ < kSamplesBeforeKernelNames && !options_.visit;
+    const bool may_wait = options_.names_native_code && samples_read_ < kSamplesBeforeKernelNames && !options_.visit;
     const auto frames = resolver_.stack_of(sample, may_wait ? &kernel : nullptr);
     if (kernel.empty()) {
       const bool is_kept = builder_.add(event, thread, frames, sample.time, amount);
@@ -185,7 +185,7 @@ class Loader {
 }  // namespace
 
 OpenProfile::OpenProfile(const perfdata::Recording& recording, const LoadOptions& options)
-    : resolver(recording, profile.frames, options.lines, options.filter.scopes) {
+    : resolver(recording, profile.frames, options.lines, options.filter.scopes, options.names_native_code) {
   Loader(recording, options, profile, resolver).run();
 }
 

@@ -23,6 +23,8 @@ struct RecordedSample {
 struct LoadOptions {
   Filter filter;
   symbols::Lines lines = symbols::Lines::kNone;
+  /// If not, each library and the kernel is one frame, and no symbol table is read.
+  bool names_native_code = true;
   SampleListener on_sample;  ///< cheaper than `visit`
   /// Gets each sample that the filter lets through, in time order.
   std::function<void(const RecordedSample&)> visit;

@@ -1,4 +1,5 @@
 profile = declare_dependency(
   dependencies: symbols,
-  link_with: static_library('profile', 'builder.cpp', 'filter.cpp', 'load.cpp', 'quality.cpp', 'totals.cpp',
-    dependencies: [symbols, xxhash]))
+  link_with: static_library('profile', 'builder.cpp', 'filter.cpp', 'load.cpp', 'merger.cpp',
+    'stable_names.cpp', 'quality.cpp', 'totals.cpp',
+    dependencies: [re2, symbols, xxhash]))

@@ -19,13 +19,9 @@ constexpr std::array kForwardedSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGU
 
 /// Waits for a byte on `gate`, and answers with errno only if exec fails.
 [[noreturn]] void become(const std::vector<std::string>& words, const Variables& variables, const Descriptor& gate) {
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (const std::string& word : words) arguments.push_back(const_cast<char*>(word.c_str()));
-  arguments.push_back(nullptr);
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
   if (char go = 0; read(gate.get(), &go, 1) == 1) {
-    execvp(arguments[0], arguments.data());
+    execute(words);
     const int error = errno;
     send(gate.get(), &error, sizeof(error), MSG_NOSIGNAL);
   }
@@ -33,6 +29,18 @@ constexpr std::array kForwardedSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGU
 }
 
 }  // namespace
+
+void execute(const std::vector<std::string>& words) {
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (const std::string& word : words) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+  execvp(arguments[0], arguments.data());
+}
+
+int shell_status(int wait_status) {
+  return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
 
 CommandError::CommandError(const std::string& program, int error_number)
     : Error(fmt::format("cannot start {}: {}", program, std::strerror(error_number)),
@@ -84,7 +92,7 @@ bool Command::ended() {
   for (signalfd_siginfo signal{}; !status_ && read(signals_.get(), &signal, sizeof(signal)) > 0;) {
     const int number = static_cast<int>(signal.ssi_signo);
     if (int status = 0; number == SIGCHLD && wait4(pid_, &status, WNOHANG, &usage_) == pid_) {
-      status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+      status_ = shell_status(status);
     }
     // A terminal signals the command itself, except that it tells only the session's leader when it closes.
     const bool command_has_it = signal.ssi_code == SI_KERNEL && !(number == SIGHUP && getsid(0) == getpid());

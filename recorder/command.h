@@ -22,6 +22,12 @@ struct CommandError : Error {
   int status;
 };
 
+/// Replaces this process, finding the program on PATH. Returns, with errno set, only if that fails.
+void execute(const std::vector<std::string>& words);
+
+/// A status from wait() as a shell gives it: 128 + N after signal N.
+int shell_status(int wait_status);
+
 /// The user's command. It is forked at once and held before exec, so that events can be opened on it.
 /// While it lives, this process takes the signals that would end it, and passes them on.
 class Command {
@@ -39,10 +45,10 @@ class Command {
   /// Readable when ended() has something to do.
   const Descriptor& signals() const { return signals_; }
   bool ended();
-  /// As a shell gives it: 128 + N after signal N.
+  /// Returns its shell_status().
   int wait();
 
-  /// Once it has ended; includes the children that it waited for.
+  /// Zero until it has ended; includes the children that it waited for.
   CpuTime cpu_time() const;
 
  private:

@@ -62,10 +62,7 @@ void JvmWatch::on_record(Bytes record) {
 
 CpuTime JvmWatch::cpu_time_so_far() const {
   CpuTime sum;
-  for (const uint32_t pid : processes_) {
-    const CpuTime time = cpu_time_of(pid).value_or(CpuTime());
-    sum = {.user_ns = sum.user_ns + time.user_ns, .system_ns = sum.system_ns + time.system_ns};
-  }
+  for (const uint32_t pid : processes_) sum = sum + cpu_time_of(pid).value_or(CpuTime());
   return sum;
 }
 
@@ -83,7 +80,8 @@ void JvmWatch::find_daemons(std::string_view client) {
   }
 }
 
-void JvmWatch::add_notes(const AgentHub& agents, bool command_ended, std::vector<std::string>& notes) const {
+void JvmWatch::add_notes(const AgentHub& agents, bool command_ended, jitdump::Summary& summary) const {
+  std::vector<std::string>& notes = summary.notes;
   std::vector<uint32_t> without_agent;
   std::vector<uint32_t> still_running;
   for (const uint32_t pid : jvms_) {
@@ -104,6 +102,7 @@ void JvmWatch::add_notes(const AgentHub& agents, bool command_ended, std::vector
     const uint64_t cpu_ns = std::max(cpu_time_of(pid).value_or(CpuTime()).total_ns(), daemon.cpu_ns);
     const double seconds = static_cast<double>(cpu_ns - daemon.cpu_ns) / kNsPerSecond;
     if (jvms_.contains(pid) || seconds < kNoticedSeconds) continue;
+    summary.has_unrecorded_work = true;
     notes.push_back(
         fmt::format("A {} daemon that was already running (pid {}) did {:.1f} s of work that is not recorded. {}",
                     daemon.tool, pid, seconds, daemon.remedy));

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "jitdump/summary.h"
 #include "recorder/agent_hub.h"
 #include "recorder/process_times.h"
 
@@ -13,11 +14,11 @@ class JvmWatch {
  public:
   void on_record(Bytes record);
 
-  /// Of the processes that still run, for a recording that ends before its command.
+  /// Of the processes that still run, which no parent has accounted for.
   CpuTime cpu_time_so_far() const;
 
   /// At the end of the recording.
-  void add_notes(const AgentHub& agents, bool command_ended, std::vector<std::string>& notes) const;
+  void add_notes(const AgentHub& agents, bool command_ended, jitdump::Summary& summary) const;
 
  private:
   struct Daemon {

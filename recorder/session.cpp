@@ -125,8 +125,8 @@ class Session final : Stage {
     walker_.finish();
     writer_.checkpoint();
     agents_.close();
-    jvms_.add_notes(agents_, command_.ended(), summary_.notes);
-    const CpuTime time = command_.ended() ? command_.cpu_time() : jvms_.cpu_time_so_far();
+    jvms_.add_notes(agents_, command_.ended(), summary_);
+    const CpuTime time = command_.cpu_time() + jvms_.cpu_time_so_far();
     summary_.user_ns = time.user_ns;
     summary_.system_ns = time.system_ns;
     jitdump::write_summary(place_.jit_folder(), summary_);

@@ -43,8 +43,10 @@ constexpr size_t kMaxCachedAddresses = 1'500'000;
 
 class Resolver::Implementation {
  public:
-  Implementation(const perfdata::Recording& recording, FrameTable& frames, Lines lines, Scopes scopes)
+  Implementation(const perfdata::Recording& recording, FrameTable& frames, Lines lines, Scopes scopes,
+                 bool names_native_code)
       : table(recording),
+        names_native_code_(names_native_code),
         frames_(frames),
         jit_(frames, lines, scopes),
         native_(recording, frames, lines, notes),
@@ -112,6 +114,7 @@ class Resolver::Implementation {
                     [&] { native_.append(mapping, address, is_image, chains_); });
   }
 
+  bool names_native_code_;
   FrameTable& frames_;
   JitFrames jit_;
   NativeFrames native_;
@@ -148,12 +151,17 @@ FrameId Resolver::Implementation::unnamed_frame(const Process& process, uint64_t
 
 Meaning Resolver::Implementation::look_up(uint32_t pid, const Process& process, uint64_t time, CodeAddress address) {
   Meaning meaning{.until = kForever, .version = process.version, .number = look_ups_++};
+  const auto whole = [&](std::string_view library, FrameKind kind) {
+    return chain_of(frames_.intern({.name = library, .library = library, .kind = kind}));
+  };
   if (address.space == AddressSpace::kKernel) {
-    meaning.frames = chain_of(kernel_.frame_at(table.process(perfdata::kKernelPid), address.value));
+    meaning.frames = names_native_code_ ? chain_of(kernel_.frame_at(table.process(perfdata::kKernelPid), address.value))
+                                        : whole(kKernelLibrary, FrameKind::kKernel);
   } else if (address.space == AddressSpace::kGuest) {
     meaning.frames = chain_of(frames_.intern_unnamed("guest or hypervisor", FrameKind::kUnknown, ""));
   } else if (const Mapping* mapping = process.file_at(address.value)) {
-    meaning.frames = chain_of(*mapping, address.value, false);
+    meaning.frames =
+        names_native_code_ ? chain_of(*mapping, address.value, false) : whole(mapping->file->path, FrameKind::kNative);
   } else {
     const JitHit hit = table.jit_code_at(pid, time, address.value);
     meaning.from = time;
@@ -186,8 +194,9 @@ Site Resolver::Implementation::site_at(uint32_t pid, uint64_t time, CodeAddress 
   return image == nullptr ? Site() : native_.site_at(image->value, address.value, true);
 }
 
-Resolver::Resolver(const perfdata::Recording& recording, FrameTable& frames, Lines lines, Scopes scopes)
-    : implementation_(std::make_unique<Implementation>(recording, frames, lines, scopes)) {}
+Resolver::Resolver(const perfdata::Recording& recording, FrameTable& frames, Lines lines, Scopes scopes,
+                   bool names_native_code)
+    : implementation_(std::make_unique<Implementation>(recording, frames, lines, scopes, names_native_code)) {}
 
 Resolver::~Resolver() = default;
 

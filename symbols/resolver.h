@@ -14,7 +14,8 @@ namespace jitprof::symbols {
 class Resolver {
  public:
   /// Frames go into `frames`, which does not need the resolver afterwards.
-  Resolver(const perfdata::Recording& recording, FrameTable& frames, Lines lines, Scopes scopes = Scopes::kRepaired);
+  Resolver(const perfdata::Recording& recording, FrameTable& frames, Lines lines, Scopes scopes = Scopes::kRepaired,
+           bool names_native_code = true);
   ~Resolver();
 
   /// Give it each record, in time order, before resolving later addresses.

@@ -1,0 +1,181 @@
+#include "gate/judge.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "gate/blame.h"
+#include "gate/moved_cost.h"
+
+namespace jitprof::gate {
+namespace {
+
+using Kind = Finding::Kind;
+
+/// The chance of a false alarm, shared out among benchmarks: half for their totals, and half for all their methods.
+constexpr double kFalseAlarms = 0.01;
+/// The chance that a change of just the minimum effect passes. Each must be ruled out, so these do not add up.
+constexpr double kFalsePass = 0.05;
+constexpr double kMiss = 0.1;
+constexpr double kMostLaunches = 1000;
+constexpr size_t kMostOthers = 3;
+
+class BenchmarkJudge {
+ public:
+  BenchmarkJudge(const Benchmark& benchmark, const Evidence& evidence, Judgement& judgement)
+      : benchmark_(benchmark),
+        judgement_(judgement),
+        minimum_(judgement.minimum),
+        costs_(benchmark),
+        yardstick_(benchmark, costs_, evidence.is_paired),
+        risk_(kFalseAlarms / 2 / static_cast<double>(evidence.benchmarks.size())) {}
+
+  void run();
+
+ private:
+  Finding finding_of(std::string_view method, double base_share, const Difference& change, double least,
+                     double risk) const;
+  Finding judge_total() const;
+  Finding judge_method(MethodId id, double risk) const;
+  void add_deepest(const std::vector<Finding>& findings, Kind kind);
+  double least_for(const MethodCosts::Method& method) const {
+    return std::max(minimum_.method_of_total, minimum_.method * mean(method.total.base()));
+  }
+
+  const Benchmark& benchmark_;
+  Judgement& judgement_;
+  const MinimumEffects& minimum_;
+  MethodCosts costs_;
+  Yardstick yardstick_;
+  double risk_;
+};
+
+Finding BenchmarkJudge::finding_of(std::string_view method, double base_share, const Difference& change, double least,
+                                   double risk) const {
+  Finding finding{.benchmark = benchmark_.name,
+                  .method = std::string(method),
+                  .base_share = base_share,
+                  .effect = {change.estimate, change.lower(kFalsePass), change.upper(kFalsePass)},
+                  .visible = std::max(least, change.margin(risk)) + change.margin(kMiss)};
+  if (change.estimate >= least && change.lower(risk) > 0) {
+    finding.kind = Kind::kSlower;
+  } else if (change.estimate <= -least && change.upper(risk) < 0) {
+    finding.kind = Kind::kFaster;
+  } else if (finding.effect.upper >= least) {
+    finding.kind = Kind::kOpen;
+    const double growth = change.estimate >= least ? change.growth_for(change.estimate, risk)
+                                                   : change.growth_for(least - change.estimate, kFalsePass);
+    const auto launches =
+        static_cast<double>(std::max(benchmark_.base_count, benchmark_.launches.size() - benchmark_.base_count));
+    // A margin that only just fits would leave the case open every other time.
+    const double needed = std::ceil(2 * std::max(growth, 1.0) * launches);
+    finding.launches_needed = needed <= kMostLaunches ? static_cast<uint64_t>(needed) : 0;
+  }
+  return finding;
+}
+
+Finding BenchmarkJudge::judge_total() const {
+  Finding total = finding_of(kTotal, 1, yardstick_.total_change(), std::log1p(minimum_.total), risk_);
+  for (double* value : {&total.effect.estimate, &total.effect.lower, &total.effect.upper, &total.visible})
+    *value = std::expm1(*value);
+  return total;
+}
+
+Finding BenchmarkJudge::judge_method(MethodId id, double risk) const {
+  const MethodCosts::Method& method = costs_.methods()[id];
+  const double least = least_for(method);
+  Finding finding =
+      finding_of(method.name, mean(method.total.base()), yardstick_.steady_change(method.total), least, risk);
+  if (finding.kind != Kind::kSlower && finding.kind != Kind::kOpen) return finding;
+
+  // Two more witnesses must agree: the clock, in case the yardstick itself got shorter, and the method's surroundings.
+  const Difference timed = yardstick_.timed_change(method.total);
+  const Difference around = yardstick_.steady_change(costs_.shares(surroundings_of(costs_, id)));
+  const double half = finding.effect.estimate / 2;
+  const bool has_moved = around.estimate < half && around.upper(kFalsePass) < std::max(least, half);
+  if (has_moved || around.upper(kFalsePass) < least) {
+    finding.kind = finding.kind == Kind::kSlower ? Kind::kMoved : Kind::kUnchanged;
+  } else if (timed.upper(kFalsePass) < least && timed.estimate < half) {
+    finding.kind = Kind::kUnchanged;
+  } else if (finding.kind == Kind::kSlower &&
+             (timed.lower(kMiss) <= 0 || around.lower(kFalsePass) <= 0 || around.estimate < least / 2)) {
+    finding.kind = Kind::kOpen;
+    finding.launches_needed = 2 * benchmark_.launches.size();
+  }
+  // What users cannot have changed is held to the total's minimum only, unless it is clearly slower.
+  if (finding.kind == Kind::kOpen && is_platform(method)) finding.kind = Kind::kUnchanged;
+  return finding;
+}
+
+void BenchmarkJudge::add_deepest(const std::vector<Finding>& findings, Kind kind) {
+  std::vector<MethodId> chosen;
+  for (MethodId id = 0; id < findings.size(); ++id) {
+    if (findings[id].kind == kind) chosen.push_back(id);
+  }
+  if (kind == Kind::kSlower) {
+    for (const MethodId id : blame(costs_, yardstick_, chosen)) judgement_.regressions.push_back(findings[id]);
+    return;
+  }
+  // The steepest changes are those of the deepest methods.
+  const auto steepness = [&](MethodId id) {
+    return -std::abs(findings[id].effect.estimate) / std::max(findings[id].base_share, minimum_.method_of_total);
+  };
+  std::ranges::stable_sort(chosen, {}, steepness);
+  chosen.resize(std::min(chosen.size(), kMostOthers));
+  for (const MethodId id : chosen) judgement_.others.push_back(findings[id]);
+}
+
+void BenchmarkJudge::run() {
+  BenchmarkResult result{.total = judge_total(),
+                         .has_work_count = benchmark_.launches.front().work != 0,
+                         .base_launches = benchmark_.base_count,
+                         .head_launches = benchmark_.launches.size() - benchmark_.base_count};
+  std::vector<double> times(benchmark_.launches.size());
+  std::ranges::transform(benchmark_.launches, times.begin(), &Observation::cpu_per_work);
+  result.base_cpu = median(std::span(times).first(benchmark_.base_count));
+  result.head_cpu = median(std::span(times).subspan(benchmark_.base_count));
+
+  // Chosen without regard to the sides, so that the choice does not bias the tests. A smaller one cannot rise enough.
+  std::vector<MethodId> judged;
+  for (MethodId id = 0; id < costs_.methods().size(); ++id) {
+    if (mean(costs_.methods()[id].total.values) >= minimum_.method_of_total / 3) judged.push_back(id);
+  }
+  result.methods_judged = judged.size();
+  std::vector<Finding> findings(costs_.methods().size());
+  double hardest = 0;
+  for (const MethodId id : judged) {
+    findings[id] = judge_method(id, risk_ / static_cast<double>(judged.size()));
+    const double hardness = findings[id].visible / least_for(costs_.methods()[id]);
+    if (is_platform(costs_.methods()[id]) || hardness <= hardest) continue;
+    hardest = hardness;
+    result.least_visible = findings[id];
+  }
+
+  const size_t first_regression = judgement_.regressions.size();
+  for (const Kind kind : {Kind::kSlower, Kind::kOpen, Kind::kMoved, Kind::kFaster}) add_deepest(findings, kind);
+  double explained = 0;
+  for (const Finding& regression : std::span(judgement_.regressions).subspan(first_regression))
+    explained += regression.effect.estimate;
+  const double rise = result.total.effect.estimate;
+  if (result.total.kind == Kind::kSlower && rise - explained >= std::max(minimum_.total, rise / 2)) {
+    judgement_.regressions.push_back(result.total);
+  }
+  if (result.total.kind == Kind::kOpen) judgement_.others.push_back(result.total);
+  judgement_.benchmarks.push_back(std::move(result));
+}
+
+}  // namespace
+
+Judgement judge(const Evidence& evidence, const MinimumEffects& minimum) {
+  Judgement judgement{.minimum = minimum, .objections = evidence.objections, .notes = evidence.notes};
+  for (const Benchmark& benchmark : evidence.benchmarks) BenchmarkJudge(benchmark, evidence, judgement).run();
+  std::ranges::stable_sort(judgement.regressions, {}, [](const Finding& finding) { return -finding.effect.estimate; });
+  std::ranges::stable_sort(judgement.others, {}, &Finding::kind);
+  if (!judgement.regressions.empty()) {
+    judgement.verdict = Verdict::kRegression;
+  } else if (!judgement.objections.empty() || std::ranges::count(judgement.others, Kind::kOpen, &Finding::kind) != 0) {
+    judgement.verdict = Verdict::kInconclusive;
+  }
+  return judgement;
+}
+
+}  // namespace jitprof::gate

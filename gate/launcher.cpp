@@ -1,0 +1,111 @@
+#include "gate/launcher.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <random>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "gate/launch.h"
+#include "gate/statistics.h"
+
+namespace jitprof::gate {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kMarkName = ".jitprof-gate";
+
+void require_own_or_empty(const fs::path& folder) {
+  if (!fs::exists(folder) || fs::exists(folder / kMarkName) || (fs::is_directory(folder) && fs::is_empty(folder)))
+    return;
+  throw Error(folder.string() + " holds files that are not the gate's", "Choose another folder with -o.");
+}
+
+void prepare_folder(const std::string& name) {
+  const fs::path folder = (fs::absolute(name) / "").lexically_normal().parent_path();
+  require_own_or_empty(folder);
+  if (fs::exists(folder / kMarkName)) {
+    const fs::path old = folder.string() + ".old";
+    require_own_or_empty(old);
+    fs::remove_all(old);
+    fs::rename(folder, old);
+  }
+  fs::create_directories(folder.parent_path());
+  make_private_folder(folder);
+  OutputFile(folder / kMarkName).commit();
+  for (const char* side : kSideNames) make_private_folder(folder / side);
+}
+
+double seconds_of(const LaunchLog& log) {
+  return static_cast<double>(log.windows.back().end_ns - log.windows.front().start_ns) / kNsPerSecond;
+}
+
+// A steady program and one that runs by the clock look alike. Only the first makes up for a pause.
+bool does_fixed_work(const LaunchOptions& options, Children& children, double usual_seconds, double warm_up_seconds) {
+  constexpr double kPauseAfter = 0.4;
+  constexpr double kPauseLength = 0.4;
+  const auto nanoseconds = [](double seconds) { return static_cast<uint64_t>(seconds * kNsPerSecond); };
+  Launch paused(options, children, options.commands[1], options.folder + "/paused");
+  const LaunchLog log = paused.run_command(Launch::Pause{nanoseconds(warm_up_seconds + kPauseAfter * usual_seconds),
+                                                         nanoseconds(kPauseLength * usual_seconds)});
+  return seconds_of(log) > usual_seconds * (1 + kPauseLength / 2);
+}
+
+void show_progress(const std::string& text) {
+  if (isatty(STDERR_FILENO) != 0) std::fprintf(stderr, "\r\x1b[K%s", text.c_str());
+}
+
+}  // namespace
+
+// The JVM's start-up varies even where the benchmark's time is fixed, and more so on a busy host.
+bool have_equal_times(const std::vector<double>& seconds) {
+  constexpr double kRelativeSpread = 0.015;
+  constexpr double kStartUpSpread = 0.03;
+  const double usual = median(seconds);
+  std::vector<double> deviations;
+  deviations.reserve(seconds.size());
+  for (const double time : seconds) deviations.push_back(std::abs(time - usual));
+  return median(deviations) < kRelativeSpread * usual + kStartUpSpread;
+}
+
+void launch_all(const LaunchOptions& options) {
+  // A bad pattern must not cost the earlier recordings their place.
+  const WorkReader check(options.patterns, false, nullptr);
+  prepare_folder(options.folder);
+  Children children;
+  std::random_device random;
+  std::vector<std::pair<std::string, LaunchLog>> logs;
+  std::vector<double> seconds;
+  std::vector<double> warm_up_seconds;
+  for (uint64_t run = 1; run <= options.runs; ++run) {
+    const uint64_t pair = uint64_t{random()} << 16 | 1;
+    const size_t first = random() % 2;
+    for (const size_t side : {first, 1 - first}) {
+      show_progress(fmt::format("Launch {} of {}: {}", logs.size() + 1, 2 * options.runs, kSideNames[side]));
+      const uint64_t started_at = now_ns();
+      Launch launch(options, children, options.commands[side],
+                    fmt::format("{}/{}/{:03}", options.folder, kSideNames[side], run));
+      LaunchLog log = options.load.empty() ? launch.run_command() : launch.run_service();
+      log.pair = pair;
+      write_launch_log(launch.recording(), log);
+      seconds.push_back(seconds_of(log));
+      warm_up_seconds.push_back(static_cast<double>(log.windows.front().start_ns - started_at) / kNsPerSecond);
+      logs.emplace_back(launch.recording(), std::move(log));
+    }
+  }
+  const bool has_count = logs.front().second.windows.front().work != 0;
+  if (!has_count && options.load.empty() && have_equal_times(seconds)) {
+    show_progress("One more launch, to see whether the command runs by the clock");
+    const bool is_fixed = does_fixed_work(options, children, median(seconds), median(warm_up_seconds));
+    for (auto& [recording, log] : logs) {
+      log.does_fixed_work = is_fixed;
+      write_launch_log(recording, log);
+    }
+  }
+  show_progress("");
+}
+
+}  // namespace jitprof::gate

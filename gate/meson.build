@@ -1,0 +1,20 @@
+gate_dependencies = [profile, recorder, report, re2]
+gate = declare_dependency(
+  dependencies: gate_dependencies,
+  link_with: static_library('gate',
+    'blame.cpp',
+    'children.cpp',
+    'judge.cpp',
+    'launch.cpp',
+    'launch_log.cpp',
+    'launcher.cpp',
+    'method_costs.cpp',
+    'moved_cost.cpp',
+    'observations.cpp',
+    'recorded_launch.cpp',
+    'statistics.cpp',
+    'verdict_files.cpp',
+    'verdict_text.cpp',
+    'work_reader.cpp',
+    'yardstick.cpp',
+    dependencies: gate_dependencies))
