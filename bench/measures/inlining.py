@@ -52,7 +52,7 @@ def row_of(session: Session, group: str, case: Workload) -> Row:
             runs = [one_run(case, folder) for _ in range(session.runs)]
     except NoResult as reason:
         return Row(title, "%", reason, TARGET)
-    truth, unrepaired, repaired, slowdown = map(statistics.median, zip(*runs))
+    truth, unrepaired, repaired, slowdown = (float(statistics.median(column)) for column in zip(*runs))
     [peers] = session.medians(lambda folder: subject_percent(run_async_profiler(case, folder)[1]))
 
     def error_of(share: Figure) -> Figure:
@@ -60,7 +60,7 @@ def row_of(session: Session, group: str, case: Workload) -> Row:
             return share
         if max(slowdown, 1 / slowdown) > MOST_CHANGE_IN_TIME:
             return Skipped("no truth")
-        return float(100 * abs(share - truth) / truth) if truth else Failed("the subject has no samples")
+        return 100 * abs(share - truth) / truth if truth else Failed("the subject has no samples")
 
     shares = f"truth {truth:.1f}%, unrepaired {unrepaired:.1f}%, repaired {repaired:.1f}%"
     shares += "" if isinstance(peers, NoResult) else f", async-profiler {peers:.1f}%"

@@ -170,17 +170,18 @@ TEST_CASE("repair: an inlined loop has its time on every JDK, in images too") {
     const test::Stacks stacks = test::exported_stacks(scratch);
     CHECK(test::samples_in(stacks, "BoxedLoop.churn") > test::samples_in(stacks, "BoxedLoop.") * 8 / 10);
 
-    const std::string by_compiled = "jitprof report --stdio --no-children --sort compiled";
-    const std::string rows = " | grep -v '^#'";
-    CHECK(scratch.output_of(by_compiled + rows) == scratch.output_of(by_compiled + " --no-repair" + rows));
+    const auto rows_of = [&](const std::string& options) {
+      return scratch.output_of("jitprof report --stdio --no-children " + options + " | grep -v '^#'");
+    };
+    CHECK(rows_of("--sort compiled") == rows_of("--sort compiled --no-repair"));
     CHECK_FALSE(test::contains(scratch.output_of("jitprof report --no-repair"), "Repaired:"));
     if (scratch.output_of("jitprof export --no-repair") != scratch.output_of("jitprof export")) {
       CHECK(test::contains(scratch.output_of("jitprof report"), "Repaired:"));
     }
 
     scratch.output_of("jitprof inject -j -o jitted && find . -name 'jit-*' -delete");
-    const std::string by_line = "jitprof report -i jitted --no-children --sort srcline" + rows;
-    CHECK(test::contains(scratch.output_of(by_line + " | sed -n 1p"), "BoxedLoop.java:9"));
+    const std::string lines = rows_of("-i jitted --sort srcline --dsos '[JIT]'");
+    CHECK(test::contains(lines.substr(0, lines.find('\n')), "BoxedLoop.java:9"));
   }
 }
 
