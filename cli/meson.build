@@ -1,4 +1,5 @@
 cli_sources = files(
+  'annotate.cpp',
   'export.cpp',
   'flame.cpp',
   'gate.cpp',

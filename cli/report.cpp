@@ -8,6 +8,7 @@
 #include "cli/verbs.h"
 #include "cli/view_options.h"
 #include "profile/load.h"
+#include "report/jit_view.h"
 #include "report/record_counts.h"
 #include "report/table.h"
 
@@ -21,6 +22,7 @@ struct Arguments {
   std::string sort = "dso,sym";
   bool stdio = false;
   bool stats = false;
+  bool jit = false;
   bool children = false;
   bool no_children = false;
   bool sample_counts = false;
@@ -64,6 +66,9 @@ int run(const Arguments& arguments) {
   OutputFile out("-");
   if (arguments.stats) {
     report::print_record_counts(recording, out);
+  } else if (arguments.jit) {
+    profile::OpenProfile open(recording, {.filter = filter});
+    report::print_jit_view(open, filter, table, out);
   } else {
     report::print_table(profile::load(recording, load), filter, table, out);
   }
@@ -93,6 +98,7 @@ Verb report_verb() {
                "",
                "Shares are of all samples, or relative to the filtered ones",
                {"absolute", "relative"}},
+              {"--jit", &arguments->jit, "", "Show tiers, compilations, inlining and the JVM's own time instead"},
               {"--stats", &arguments->stats, "", "Count the records of each type instead"},
           }),
           .run = [arguments] { return run(*arguments); }};

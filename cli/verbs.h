@@ -9,6 +9,7 @@ Verb gate_verb();
 Verb inject_verb();
 Verb report_verb();
 Verb flame_verb();
+Verb annotate_verb();
 Verb export_verb();
 Verb script_verb();
 

@@ -58,7 +58,7 @@ class EventTable {
     return options_.shares == Shares::kSelfThenTotal ? row.total.weight : row.self.weight;
   }
   double percent(uint64_t weight) const { return 100.0 * static_cast<double>(weight) / static_cast<double>(whole_); }
-  std::string percent_text(uint64_t weight) const { return fmt::format("{:.2f}%", percent(weight)); }
+  std::string percent_text(uint64_t weight) const { return report::percent_text(weight, whole_); }
 
   bool comes_before(const Row& left, const Row& right) const {
     return std::forward_as_tuple(first_share(right), other_share(right), left.cells) <
@@ -109,6 +109,18 @@ class EventTable {
   std::string text_;
 };
 
+}  // namespace
+
+std::string percent_text(uint64_t part, uint64_t whole) {
+  return fmt::format("{:.2f}%", 100.0 * static_cast<double>(part) / static_cast<double>(whole));
+}
+
+std::vector<profile::Amount> selected_by_event(const profile::Profile& profile) {
+  std::vector<profile::Amount> selected(profile.events.size());
+  for (const profile::Tally& tally : profile.tallies) selected[tally.event] += tally.amount;
+  return selected;
+}
+
 std::string title_of(const profile::Event& event, const profile::Amount& selected) {
   const auto weight = static_cast<double>(event.total.weight);
   std::string title = fmt::format("# Samples: {} of event '{}', {}", event.total.samples, printable(event.name),
@@ -118,13 +130,9 @@ std::string title_of(const profile::Event& event, const profile::Amount& selecte
   return title + "\n#\n";
 }
 
-}  // namespace
-
 void print_table(const profile::Profile& profile, const profile::Filter& filter, const TableOptions& options,
                  OutputFile& out) {
-  std::vector<profile::Amount> selected(profile.events.size());
-  for (const profile::Tally& tally : profile.tallies) selected[tally.event] += tally.amount;
-
+  const std::vector<profile::Amount> selected = selected_by_event(profile);
   auto tables = rows_by_event(profile, options.keys, filter, options.call_percent_limit.has_value());
   for (size_t event = 0; event < tables.size(); ++event) {
     if (tables[event].empty()) continue;

@@ -22,6 +22,12 @@ struct TableOptions {
   std::optional<double> call_percent_limit;
 };
 
+std::string percent_text(uint64_t part, uint64_t whole);
+/// What the filter let through.
+std::vector<profile::Amount> selected_by_event(const profile::Profile& profile);
+/// The lines that open an event's part of a view.
+std::string title_of(const profile::Event& event, const profile::Amount& selected);
+
 /// Prints a table for each event that has samples, then how well they are attributed.
 /// Rows start with a percentage, and all other lines with '#'.
 void print_table(const profile::Profile& profile, const profile::Filter& filter, const TableOptions& options,

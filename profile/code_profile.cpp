@@ -1,0 +1,56 @@
+#include "profile/code_profile.h"
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+namespace jitprof::profile {
+namespace {
+
+class SpotCollector {
+ public:
+  explicit SpotCollector(SampledSpots& sampled) : sampled_(sampled) {}
+
+  void operator()(const RecordedSample& recorded) {
+    StackId stack = kNoStack;
+    for (auto address = recorded.addresses.rbegin(); address != recorded.addresses.rend(); ++address) {
+      const uint64_t meaning = recorded.resolver.meaning_at(recorded.sample.pid, recorded.sample.time, *address);
+      const auto [known, is_new] = spots_by_meaning_.try_emplace(meaning << 1 | (address->is_call ? 1 : 0));
+      if (is_new) known->second = intern_spot(recorded, *address);
+      const auto [call, is_new_call] =
+          stacks_.try_emplace(uint64_t{stack} << 32 | known->second, sampled_.stacks.size());
+      if (is_new_call) sampled_.stacks.push_back({stack, known->second});
+      stack = call->second;
+    }
+    sampled_.amounts[recorded.event][stack] += {1, std::max<uint64_t>(recorded.sample.period, 1)};
+  }
+
+ private:
+  uint32_t intern_spot(const RecordedSample& recorded, symbols::CodeAddress address) {
+    const uint32_t pid = recorded.sample.pid;
+    const uint64_t time = recorded.sample.time;
+    const symbols::Site site = recorded.resolver.site_at(pid, time, address);
+    const std::span<const symbols::FrameId> frames = recorded.resolver.frames_at(pid, time, address);
+    // Code with no bytes is told apart by its frame.
+    const CodeKey key(site.whole.bytes.data(), site.whole.bytes.empty() ? frames.back() : 0);
+    const auto [code, is_new_code] = code_.try_emplace(key, sampled_.code.size());
+    if (is_new_code) sampled_.code.push_back({site.whole, frames.back(), pid, time});
+    const auto [spot, is_new] = spots_.try_emplace({code->second, site.offset, address.is_call}, sampled_.spots.size());
+    if (is_new) sampled_.spots.push_back({code->second, site.offset, address.is_call, {frames.begin(), frames.end()}});
+    return spot->second;
+  }
+
+  using CodeKey = std::pair<const void*, symbols::FrameId>;
+
+  SampledSpots& sampled_;
+  boost::unordered_flat_map<CodeKey, uint32_t> code_;
+  boost::unordered_flat_map<std::tuple<uint32_t, uint64_t, bool>, uint32_t> spots_;
+  boost::unordered_flat_map<uint64_t, uint32_t> spots_by_meaning_;
+  boost::unordered_flat_map<uint64_t, StackId> stacks_;
+};
+
+}  // namespace
+
+CodeProfile::CodeProfile(const perfdata::Recording& recording, const Filter& filter)
+    : SampledSpots{.amounts = decltype(amounts)(recording.events().size())},
+      OpenProfile(recording, {.filter = filter, .lines = symbols::Lines::kJit, .visit = SpotCollector(*this)}) {}
+
+}  // namespace jitprof::profile
