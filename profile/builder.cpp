@@ -72,9 +72,14 @@ bool Builder::selects(std::span<const symbols::FrameId> frames) {
 }
 
 StackId Builder::intern_call(StackId caller, symbols::FrameId frame) {
-  const auto [entry, is_new] = index_->stacks.try_emplace(pack(caller, frame), profile_.stacks.size());
-  if (is_new) profile_.stacks.push_back({caller, frame});
-  return entry->second;
+  // Most stacks come right after their caller, as part of a new chain, and are found there without the index.
+  std::vector<Stack>& stacks = profile_.stacks;
+  StackId id = caller == kNoStack ? 0 : caller + 1;
+  if (id < stacks.size() && (stacks[id].caller != caller || stacks[id].frame != frame)) {
+    id = index_->stacks.try_emplace(pack(caller, frame), stacks.size()).first->second;
+  }
+  if (id == stacks.size()) stacks.push_back({caller, frame});
+  return id;
 }
 
 StackId Builder::intern_stack(std::span<const symbols::FrameId> frames) {

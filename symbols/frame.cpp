@@ -3,6 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <fmt/core.h>
+#include <xxhash.h>
 
 #include <array>
 #include <deque>
@@ -11,6 +12,10 @@
 
 namespace jitprof::symbols {
 namespace {
+
+struct TextHash {
+  size_t operator()(std::string_view text) const { return XXH3_64bits(text.data(), text.size()); }
+};
 
 std::string_view cause_in(std::string_view name, std::string_view prefix) {
   if (!name.starts_with(prefix) || !name.ends_with(']')) return {};
@@ -33,7 +38,7 @@ struct FrameTable::Index {
   using Key = std::tuple<const void*, const void*, const void*, const void*, uint32_t, FrameKind, uint8_t>;
 
   std::deque<std::string> storage;
-  boost::unordered_flat_set<std::string_view, std::hash<std::string_view>> texts;
+  boost::unordered_flat_set<std::string_view, TextHash> texts;
   boost::unordered_flat_map<Key, FrameId> ids;
 };
 

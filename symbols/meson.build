@@ -1,4 +1,4 @@
-symbols_dependencies = [arch, base, jitdump, perfdata, libdw, libelf, dependency('threads'), dependency('zlib')]
+symbols_dependencies = [arch, base, jitdump, perfdata, libdw, libelf, xxhash, dependency('threads'), dependency('zlib')]
 symbols = declare_dependency(
   dependencies: symbols_dependencies,
   link_with: static_library('symbols',

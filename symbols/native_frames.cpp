@@ -41,6 +41,7 @@ struct NativeFrames::Library {
   std::optional<DebugInfo> debug_info;
   /// By the symbol's address in memory. Demangling is the costly part of a lookup.
   std::unordered_map<const char*, FunctionName> names;
+  std::unordered_map<const char*, FrameId> frames;  ///< by symbol, if no source is wanted
 
   /// In perf's images addresses are offsets, and old ones have no segment that covers all the code.
   uint64_t linked_address_of(uint64_t offset, bool is_image) const {
@@ -135,7 +136,12 @@ void NativeFrames::append(const Mapping& mapping, uint64_t address, bool is_imag
   if (library->file) {
     const uint64_t linked_address = library->linked_address_of(mapping.file_offset_of(address), is_image);
     if (const std::string_view symbol = library->symbols->find(linked_address).name; !symbol.empty()) {
-      return append_functions(*library, symbol, linked_address, library->wants_source, out);
+      if (library->wants_source) return append_functions(*library, symbol, linked_address, true, out);
+      const auto [known, is_new] = library->frames.try_emplace(symbol.data());
+      if (!is_new) return out.push_back(known->second);
+      append_functions(*library, symbol, linked_address, false, out);
+      known->second = out.back();
+      return;
     }
   }
   out.push_back(frames_.intern_unnamed(library->unnamed_cause, library->common.kind, library->common.library));
