@@ -85,6 +85,7 @@ void launch_all(const LaunchOptions& options) {
     const size_t first = random() % 2;
     for (const size_t side : {first, 1 - first}) {
       show_progress(fmt::format("Launch {} of {}: {}", logs.size() + 1, 2 * options.runs, kSideNames[side]));
+      setenv("JITPROF_SIDE", kSideNames[side], 1);
       const uint64_t started_at = now_ns();
       Launch launch(options, children, options.commands[side],
                     fmt::format("{}/{}/{:03}", options.folder, kSideNames[side], run));

@@ -52,13 +52,22 @@ public class Orders {
         return checksum(total);
     }
 
-    public static void main(String[] args) {
-        int count = args.length > 0 ? Integer.parseInt(args[0]) : 500_000;
+    static long run(int count) {
         Random random = new Random(1);
         long sum = 0;
         for (int order = 0; order < count; order++) {
             sum += handle(random);
         }
+        return sum;
+    }
+
+    public static void main(String[] args) {
+        int count = args.length > 0 ? Integer.parseInt(args[0]) : 500_000;
+        for (int round = 0; round < 20; round++) {
+            run(5_000);
+        }
+        System.out.println("warm");
+        long sum = run(count);
         System.out.println(count + " orders, checksum " + Long.toHexString(sum));
     }
 }

@@ -1,0 +1,78 @@
+"""The gate's false alarms and catches, on the newest JDK, beside a t-test and a fixed threshold.
+
+Each change gets one real run of the gate with more than ten launches a side, and comparisons of ten pairs are drawn
+from it. They overlap, so a rate is less sure than its count suggests. JITPROF_BENCH_GATE_POOL names a folder that
+keeps the launches, so that they can be judged again.
+"""
+
+import os
+import statistics
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from bench.gate_pool import Outcome, Pairs, draw, judge, launch_pool, t_test_alarms, threshold_alarms
+from bench.gate_programs import EVERYTHING, FASTER, METHOD, PROGRAMS, REFACTORED, SAME, SYSTEM_CALLS, Program
+from bench.session import Session
+from bench.table import AtLeast, Row, Under
+
+RUNS = 14
+SAME_CODE_COMPARISONS = 60
+CHANGE_COMPARISONS = 20
+
+Trial = tuple[Program, Pairs, Outcome]
+
+
+def percent(trials: list[Trial], holds: Callable[[Trial], bool]) -> float:
+    return 100 * sum(map(holds, trials)) / len(trials)
+
+
+def alarms(trial: Trial) -> bool:
+    return trial[2].verdict == "regression"
+
+
+def names_planted(trial: Trial) -> bool:
+    return trial[2].first == trial[0].planted
+
+
+def passes(trial: Trial) -> bool:
+    return trial[2].verdict == "pass"
+
+
+def rate_rows(
+    name: str, trials: list[Trial], holds: Callable[[Trial], bool], target: AtLeast | Under
+) -> Iterator[Row]:
+    threshold = percent(trials, lambda trial: threshold_alarms(trial[1]) != (holds is passes))
+    t_test = percent(trials, lambda trial: t_test_alarms(trial[1]) != (holds is passes))
+    peers = f"fixed threshold {threshold:.1f} %, t-test"
+    yield Row(f"{name} ({len(trials)} comparisons)", "%", percent(trials, holds), target, peers, t_test)
+    for program in PROGRAMS:
+        own = [trial for trial in trials if trial[0] is program]
+        ratios = [head.cpu_per_work / base.cpu_per_work for _, pairs, _ in own for base, head in pairs]
+        yield Row(f"– {program.name}, total {statistics.median(ratios) - 1:+.1%}", "%", percent(own, holds))
+
+
+def rows(session: Session) -> Iterator[Row]:
+    pool = Path(os.environ.get("JITPROF_BENCH_GATE_POOL", session.folder / "gate")).absolute()
+    runs = max(session.runs, 10)
+
+    def trials_of(change: str, is_noisy: bool = False) -> list[Trial]:
+        trials: list[Trial] = []
+        for program in PROGRAMS:
+            pairs = launch_pool(pool, program, change, session.jdks[-1], runs, is_noisy)
+            drawn = draw(pairs, SAME_CODE_COMPARISONS if change == SAME else CHANGE_COMPARISONS, change == SAME)
+            with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
+                trials += [(program, each, outcome) for each, outcome in zip(drawn, threads.map(judge, drawn))]
+        return trials
+
+    quiet = trials_of(SAME)
+    yield from rate_rows("same code, quiet machine: passes", quiet, passes, AtLeast(95))
+    yield Row("judging 20 recordings, slowest program", "ms", 1e3 * max(o.seconds for _, _, o in quiet), Under(1000))
+    yield from rate_rows(f"{METHOD}: caught and named first", trials_of(METHOD), names_planted, AtLeast(90))
+    if session.quick:
+        return
+    for change in (EVERYTHING, SYSTEM_CALLS):
+        yield from rate_rows(f"{change}: caught", trials_of(change), alarms, AtLeast(90))
+    for change in (FASTER, REFACTORED):
+        yield from rate_rows(f"{change}: false alarms", trials_of(change), alarms, Under(1))
+    yield from rate_rows("same code, half with a noisy neighbour: false alarms", quiet + trials_of(SAME, True), alarms, Under(1))
