@@ -29,11 +29,10 @@ Json json_of(const std::vector<Finding>& findings) {
   return list;
 }
 
+/// Of text that is printable().
 std::string xml_text(std::string_view text) {
-  // The JSON library replaces what is not UTF-8, which no XML reader accepts.
-  const std::string valid = Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
   std::string escaped;
-  for (const char character : valid) {
+  for (const char character : text) {
     escaped += std::string_view("<>&\"").find(character) != std::string_view::npos
                    ? fmt::format("&#{};", int{character})
                    : std::string(1, character);
