@@ -6,9 +6,11 @@ import {COLOURS} from './profile.js';
 import {NONE} from './state.js';
 /** @import {Selection} from './selection.js' */
 
+const MEMBER_SIZE = 4;
+
 export class Box {
   /**
-   * The box's members: a node, and the range of nodes whose samples it stands for here.
+   * The box's members: a node, the range of nodes whose samples it stands for here, and their weight.
    * @type {number[]}
    */
   members = [];
@@ -31,27 +33,25 @@ export class Box {
     return this.method === NONE ? 'all' : this.selection.profile.methods.names[this.method];
   }
 
-  /** @param {number} node @param {number} from @param {number} to */
-  add(node, from, to) {
-    this.members.push(node, from, to);
-    this.weight += this.selection.weights[to] - this.selection.weights[from];
+  /** @param {number} node @param {number} from @param {number} to @param {number} weight */
+  add(node, from, to, weight) {
+    this.members.push(node, from, to, weight);
+    this.weight += weight;
   }
 
   /** @param {Float64Array} running a running sum over the tree's nodes */
   sum(running) {
     const {members} = this;
     let sum = 0;
-    for (let i = 0; i < members.length; i += 3) sum += running[members[i + 2]] - running[members[i + 1]];
+    for (let i = 0; i < members.length; i += MEMBER_SIZE) sum += running[members[i + 2]] - running[members[i + 1]];
     return sum;
   }
 
   /** @param {(frame: number, weight: number) => void} visit */
   forEachFrame(visit) {
     if (this.method === NONE) return;
-    const {members, selection: {tree, weights}} = this;
-    for (let i = 0; i < members.length; i += 3) {
-      visit(tree.frame[members[i]], weights[members[i + 2]] - weights[members[i + 1]]);
-    }
+    const {members, selection: {tree}} = this;
+    for (let i = 0; i < members.length; i += MEMBER_SIZE) visit(tree.frame[members[i]], members[i + 3]);
   }
 
   /** What it mostly ran as. */
@@ -73,21 +73,21 @@ export class Box {
     const {members, selection, selection: {tree: {parent, end, method}, weights}} = this;
     /** @type {Map<number, Box>} */
     const children = new Map();
-    /** @type {(node: number, from: number, to: number) => void} */
-    const add = (node, from, to) => {
-      if (node === ROOT || weights[to] === weights[from]) return;
+    /** @type {(node: number, from: number, to: number, weight?: number) => void} */
+    const add = (node, from, to, weight = weights[to] - weights[from]) => {
+      if (node === ROOT || weight === 0) return;
       let child = children.get(method[node]);
       if (!child) children.set(method[node], (child = new Box(selection, this.inverted, this, method[node])));
-      child.add(node, from, to);
+      child.add(node, from, to, weight);
     };
-    for (let i = 0; i < members.length; i += 3) {
+    for (let i = 0; i < members.length; i += MEMBER_SIZE) {
       const node = members[i];
       if (!this.inverted) {
         for (let callee = node + 1; callee < end[node]; callee = end[callee]) add(callee, callee, end[callee]);
       } else if (node === ROOT) {
         for (let leaf = 1; leaf < end.length; leaf++) add(leaf, leaf, leaf + 1);
       } else {
-        add(parent[node], members[i + 1], members[i + 2]);
+        add(parent[node], members[i + 1], members[i + 2], members[i + 3]);
       }
     }
     return [...children.values()];
@@ -127,7 +127,8 @@ export function rootBox(selection, inverted, focus) {
   const {tree, weights} = selection;
   const root = new Box(selection, inverted, null, focus);
   for (const node of focus === NONE ? [ROOT] : outermostNodes(tree, (method) => method === focus)) {
-    if (weights[tree.end[node]] > weights[node]) root.add(node, node, tree.end[node]);
+    const weight = weights[tree.end[node]] - weights[node];
+    if (weight > 0) root.add(node, node, tree.end[node], weight);
   }
   return root;
 }

@@ -64,6 +64,7 @@ function start(profile) {
     step('threads', [selection], () => showThreadMenu(selection, threads, update));
     step('table', [totals, matches, sort], () => showMethodTable(selection, totals, matches, sort, update));
     markOpenRow(method);
+    step('detail scroll', [method], () => byId('detail').scrollTo(0, 0));
     step('detail', [totals, method], () => showMethodDetail(selection, totals, method, update));
     timeline.show(step('times', [...choice, query], () => weightsOverTime(profile, tree, state, matches)), range);
     graph.show(root.follow(state.zoom), matches, method);

@@ -36,8 +36,8 @@ export function methodTotals({profile, tree, weights}) {
 
 /** Takes nodes in the tree's order. */
 class Sums {
-  /** @type {Map<number, {key: number, self: number, total: number, countedUntil: number}>} */
-  #byKey = new Map();
+  /** @type {Record<number, {key: number, self: number, total: number, countedUntil: number}>} */
+  #byKey = {};
 
   /** @param {Selection} selection */
   constructor(selection) {
@@ -47,8 +47,7 @@ class Sums {
   /** @param {number} key @param {number} node */
   add(key, node) {
     const {tree, weights} = this.selection;
-    let sum = this.#byKey.get(key);
-    if (!sum) this.#byKey.set(key, (sum = {key, self: 0, total: 0, countedUntil: 0}));
+    const sum = (this.#byKey[key] ??= {key, self: 0, total: 0, countedUntil: 0});
     sum.self += weights[node + 1] - weights[node];
     if (node < sum.countedUntil) return;
     sum.total += weights[tree.end[node]] - weights[node];
@@ -56,7 +55,7 @@ class Sums {
   }
 
   heaviestFirst() {
-    return [...this.#byKey.values()].filter((sum) => sum.total > 0).sort((a, b) => b.total - a.total || a.key - b.key);
+    return Object.values(this.#byKey).filter((sum) => sum.total > 0).sort((a, b) => b.total - a.total);
   }
 }
 

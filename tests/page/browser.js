@@ -3,7 +3,7 @@ import {execSync} from 'node:child_process';
 import {pathToFileURL} from 'node:url';
 import {chromium} from 'playwright-core';
 /** @import {Page} from 'playwright-core' */
-/** @typedef {(file: string, fragment?: string) => Promise<unknown>} Open */
+/** @typedef {(file: string, fragment?: string) => Promise<void>} Open */
 
 /**
  * Runs `use` on a blank tab of the Chromium on PATH. The page's errors and its requests for anything but a file are
@@ -19,7 +19,11 @@ export async function withBrowser(use, options = {viewport: {width: 1400, height
     page.on('pageerror', (error) => faults.push(`${error.stack}`));
     page.on('console', (message) => faults.push(message.text()));
     page.on('request', (request) => request.url().startsWith('file:') || faults.push(request.url()));
-    await use(page, (file, fragment = '') => page.goto(pathToFileURL(file).href + fragment), faults);
+    await use(page, async (file, fragment = '') => {
+      await page.goto(pathToFileURL(file).href + fragment);
+      // Chromium drops input until it has drawn the new page.
+      await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))));
+    }, faults);
     assert.deepEqual(faults, []);
   } finally {
     await browser.close();

@@ -131,7 +131,7 @@ async function edges(page, open, faults) {
   assert.equal(await text(page, '#summary'), '5B page-faults · 1 sample');
 
   await open('<i>.html', '#method=0');
-  const name = '</script><!--<script><img src=//127.0.0.1:1/x>"\'\\\\x0a\ufffd.f';
+  const name = '</script><!--<script><img src=//127.0.0.1:1/x>"\'\\\\x0a\\xff.f';
   assert.equal(await text(page, '#title, #threads, #lines .label'), '<i>.html|1 thread|<b>:1');
   assert((await boxAt(page, 0.5, 1)).startsWith(name));
   await page.click('#threads');
