@@ -26,21 +26,27 @@ def peer(name: str) -> Path:
     return Path(path).absolute()
 
 
-def record(workload: Workload, folder: Path, options: Command = (), settings: Mapping[str, str] = {}) -> Finished:
+def record(
+    workload: Workload, folder: Path, options: Command = (), settings: Mapping[str, str] = {}, rate: int = FREQUENCY
+) -> Finished:
     """Leaves perf.data in the folder."""
     event = "cpu-clock" if SAMPLES_KERNEL else "cpu-clock:u"
-    return workload.run(folder, [JITPROF, "record", "-e", event, "-F", str(FREQUENCY), *options, "--"], (), settings)
+    return workload.run(folder, [JITPROF, "record", "-e", event, "-F", str(rate), *options, "--"], (), settings)
 
 
 def recorded_stacks(folder: Path, options: Command = ()) -> Stacks:
     return _parse_collapsed(run([JITPROF, "export", "--format", "collapsed", "--threads", *options], folder).out)
 
 
-def run_async_profiler(workload: Workload, folder: Path) -> tuple[Finished, Stacks]:
+def async_profiler_option(output: str) -> str:
     """With cstack=vm: its default walker, which is as complete as vmx and does less work."""
-    options = f"start,quiet,event=cpu-clock,interval={10**9 // FREQUENCY},cstack=vm,threads,dot,collapsed,file=stacks"
+    options = f"start,quiet,event=cpu-clock,interval={10**9 // FREQUENCY},cstack=vm,{output}"
     scope = "" if SAMPLES_KERNEL else ",alluser"
-    finished = workload.run(folder, options=[f"-agentpath:{peer('ASYNC_PROFILER')}={options}{scope}"])
+    return f"-agentpath:{peer('ASYNC_PROFILER')}={options}{scope}"
+
+
+def run_async_profiler(workload: Workload, folder: Path) -> tuple[Finished, Stacks]:
+    finished = workload.run(folder, options=[async_profiler_option("threads,dot,collapsed,file=stacks")])
     stacks: Stacks = Counter()
     for (thread, *frames), samples in _parse_collapsed((folder / "stacks").read_text(errors="replace")).items():
         name = thread.removeprefix("[").rpartition("tid=")[0].rstrip()

@@ -85,6 +85,10 @@ def deep_spin(session: Session, jdk: Jdk, milliseconds: int, threads: int = 1) -
     )
 
 
+def many_stacks(session: Session, jdk: Jdk, milliseconds: int) -> Workload:
+    return Workload("random stacks", jdk, lambda: _program(session, jdk, [], "ManyStacks", milliseconds))
+
+
 def javac_and_database(session: Session) -> list[Workload]:
     return [workload for jdk in session.jdks for workload in (javac(session, jdk), database(session, jdk))]
 
