@@ -16,15 +16,6 @@ constexpr uint64_t kMaxCounters = 4096;
 /// JDK 8 gives HotSpot's own version, 25.UPDATE, and is the last release with a single code heap.
 constexpr int kLastVersionWithOneHeap = 8;
 
-BlobKind kind_of(std::string_view name) {
-  if (name == "nmethod") return BlobKind::kCompiled;
-  if (name == "native nmethod") return BlobKind::kNativeWrapper;
-  if (name == "Interpreter") return BlobKind::kInterpreter;
-  if (name.starts_with("I2C/C2I") || name.starts_with("MethodHandles")) return BlobKind::kAdapter;
-  if (name.starts_with("Deoptimization") || name.starts_with("UncommonTrap")) return BlobKind::kDeoptimization;
-  return name == "native signature handlers" ? BlobKind::kSignatureHandler : BlobKind::kStub;
-}
-
 InterpreterPart part_of(std::string_view description) {
   if (description.starts_with("method entry point")) return InterpreterPart::kMethodEntry;
   const bool is_returned_to = description.ends_with("return entry points") || description.starts_with("deoptimization");
@@ -36,6 +27,15 @@ bool all_present(std::initializer_list<Field> fields) {
 }
 
 }  // namespace
+
+BlobKind blob_kind_of(std::string_view name) {
+  if (name == "nmethod") return BlobKind::kCompiled;
+  if (name == "native nmethod") return BlobKind::kNativeWrapper;
+  if (name == "Interpreter") return BlobKind::kInterpreter;
+  if (name.starts_with("I2C/C2I") || name.starts_with("MethodHandles")) return BlobKind::kAdapter;
+  if (name.starts_with("Deoptimization") || name.starts_with("UncommonTrap")) return BlobKind::kDeoptimization;
+  return name == "native signature handlers" ? BlobKind::kSignatureHandler : BlobKind::kStub;
+}
 
 bool Blob::describes(uint64_t pc) const { return std::ranges::binary_search(described_offsets, pc - code_start); }
 
@@ -90,7 +90,7 @@ std::optional<Blob> Jvm::read_blob(uint64_t address) const {
   if (at == 0) return std::nullopt;
   const int64_t frame_words = memory_->signed_field(at, layout_.blob_frame_size);
   Blob blob{.address = at,
-            .kind = kind_of(text_at(memory_->field(at, layout_.blob_name))),
+            .kind = blob_kind_of(text_at(memory_->field(at, layout_.blob_name))),
             .code_start = place_in(at, layout_.blob_code_begin, layout_.blob_code_offset),
             .code_end = place_in(at, layout_.blob_code_end, layout_.blob_data_offset),
             .frame_size = static_cast<uint32_t>(frame_words > 0 && frame_words < kMaxFrameWords ? 8 * frame_words : 0)};

@@ -18,6 +18,8 @@ enum class BlobKind : uint8_t {
   kStub,
 };
 
+BlobKind blob_kind_of(std::string_view name);
+
 /// What a stack walk needs of one piece of the code cache.
 struct Blob {
   uint64_t address = 0;

@@ -7,10 +7,12 @@
 
 #include "base/error.h"
 #include "base/progress.h"
+#include "base/text.h"
 #include "inject/code_mapper.h"
 #include "jitdump/summary.h"
 #include "perfdata/record_encoder.h"
 #include "perfdata/writer.h"
+#include "symbols/perf_map.h"
 
 namespace jitprof::inject {
 namespace {
@@ -91,6 +93,13 @@ void replace_build_ids(std::vector<perfdata::FileBuildId>& known, const std::vec
   known.insert(known.end(), images.begin(), images.end());
 }
 
+void copy_perf_maps(const perfdata::Recording& input, const OutputFolder& folder, std::vector<std::string>& notes) {
+  symbols::Notes problems;
+  symbols::PerfMaps maps(input, problems);
+  for (const auto& [pid, file] : maps.files()) folder.write(std::string(base_name(file.path)), bytes_of(file.text));
+  notes.insert(notes.end(), problems.all().begin(), problems.all().end());
+}
+
 }  // namespace
 
 Outcome inject(const Request& request) {
@@ -113,6 +122,7 @@ Outcome inject(const Request& request) {
     }
     for (std::string& note : dump->notes()) outcome.notes.push_back(std::move(note));
   }
+  copy_perf_maps(input, folder, outcome.notes);
   const std::string summary = jitdump::summary_path(jit_folder_of(request.input));
   if (access(summary.c_str(), F_OK) == 0) folder.adopt(summary, jitdump::summary_path("."));
 

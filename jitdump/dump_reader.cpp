@@ -80,20 +80,6 @@ class DumpParser {
 
 }  // namespace
 
-std::vector<LineRow> Dump::rows_of(const LoadedCode& load) const {
-  std::vector<LineRow> rows;
-  Cursor cursor(load.encoded_rows, order);
-  for (uint64_t left = cursor.u64(); left > 0; --left) {
-    LineRow row{
-        .address = cursor.u64(), .line = cursor.u32(), .discriminator = cursor.u32(), .file = cursor.c_string()};
-    if (!cursor.ok()) break;
-    // perf's util/jitdump.h reserves this name for "the same file as before".
-    if (row.file == "\xFF" && !rows.empty()) row.file = rows.back().file;
-    rows.push_back(row);
-  }
-  return rows;
-}
-
 Dump parse_dump(Bytes file, const std::string& path) {
   if (file.size() < sizeof(kDumpMagic)) return {.ending = Ending::kCut};
   std::optional<Cursor> cursor = open_at_magic(file, kDumpMagic);
@@ -115,6 +101,7 @@ Dump parse_dump(Bytes file, const std::string& path) {
   }
   cursor->seek(header_size);
   dump.ending = for_each_record(*cursor, DumpParser(dump));
+  dump.row_bias = find_row_bias(dump);
   return dump;
 }
 

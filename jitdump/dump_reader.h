@@ -20,12 +20,15 @@ struct Dump {
   std::endian order = std::endian::native;
   std::vector<LoadedCode> loads;
   std::vector<CodeMove> moves;
+  uint64_t row_bias = 0;  ///< what the writer added to each row's address, and rows_of() takes off
   bool closed = false;
   Ending ending = Ending::kWhole;
 
   /// Decoded on demand: rows are most of a dump, and few pieces of code are ever sampled.
   std::vector<LineRow> rows_of(const LoadedCode& load) const;
 };
+
+uint64_t find_row_bias(const Dump& dump);
 
 /// Throws Error, naming `path`, if this is no dump. A file cut anywhere, even in its header, is not an error.
 Dump parse_dump(Bytes file, const std::string& path);

@@ -7,6 +7,7 @@
 #include "jitdump/summary.h"
 #include "profile/builder.h"
 #include "symbols/resolver.h"
+#include "unwind/offline_unwinder.h"
 
 namespace jitprof::profile {
 namespace {
@@ -43,6 +44,7 @@ class Loader {
         filter_(options.filter),
         profile_(profile),
         resolver_(resolver),
+        unwinder_(recording, resolver),
         builder_(profile, options.filter, options.on_sample) {}
 
   void run() {
@@ -60,6 +62,7 @@ class Loader {
       profile_.notes.insert(profile_.notes.end(), summary->notes.begin(), summary->notes.end());
       if (summary->kernel_refused) add_unsampled_system_time(*summary);
     }
+    if (std::string advice = unwinder_.advice(); !advice.empty()) profile_.notes.push_back(std::move(advice));
     for (std::string& note : resolver_.notes()) profile_.notes.push_back(std::move(note));
   }
 
@@ -101,12 +104,13 @@ class Loader {
     }
   }
 
-  void add_sample(uint32_t event, const perfdata::Sample& sample) {
+  void add_sample(uint32_t event, perfdata::Sample&& sample) {
     if (!first_time_) first_time_ = sample.time;
     if (!is_selected_[event] || sample.time < filter_.time.start.on_clock(*first_time_) ||
         sample.time > filter_.time.stop.on_clock(*first_time_)) {
       return;
     }
+    unwinder_.complete(sample, recording_.events()[event].attr);
     const symbols::ProcessTable& table = resolver_.processes();
     const ThreadKey thread{sample.pid, sample.tid, table.thread_name(sample.tid), table.thread_name(sample.pid)};
     const Amount amount{1, std::max<uint64_t>(sample.period, 1)};
@@ -173,6 +177,7 @@ class Loader {
   const Filter& filter_;
   Profile& profile_;
   symbols::Resolver& resolver_;
+  unwind::OfflineUnwinder unwinder_;
   Builder builder_;
   std::vector<bool> is_selected_;  ///< by event
   std::optional<uint64_t> first_time_;

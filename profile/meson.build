@@ -1,6 +1,6 @@
 profile = declare_dependency(
-  dependencies: symbols,
+  dependencies: [symbols, unwind],
   link_with: static_library('profile', 'builder.cpp', 'filter.cpp', 'load.cpp', 'merger.cpp',
     'activity.cpp', 'code_profile.cpp',
     'stable_names.cpp', 'quality.cpp', 'totals.cpp',
-    dependencies: [re2, symbols, xxhash]))
+    dependencies: [re2, symbols, unwind, xxhash]))

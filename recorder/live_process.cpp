@@ -83,13 +83,11 @@ void LiveProcess::fill_hole(const unwind::StackCopy& copy) {
 }
 
 std::string_view LiveProcess::root_for(unwind::Ending ending, bool copy_was_full) const {
-  if (ending == unwind::Ending::kCopyEnded && copy_was_full) return "[incomplete: stack too deep]";
+  if (ending == unwind::Ending::kCopyEnded && copy_was_full) return unwind::root_of(ending, true);
   if (memory_.failure() == ESRCH) return "[incomplete: process had exited]";
   if (memory_.failure() != 0) return "[incomplete: memory may not be read]";
-  if (ending == unwind::Ending::kCopyEnded) return "[incomplete: stack page not in memory]";
-  if (has_tried_jvm_ && !jvm_) return "[incomplete: unknown JVM layout]";
-  if (ending == unwind::Ending::kDeoptimizing) return "[incomplete: deoptimizing]";
-  return ending == unwind::Ending::kUnknownCode ? "[incomplete: caller not found]" : "[incomplete: no unwind rule]";
+  if (ending != unwind::Ending::kCopyEnded && has_tried_jvm_ && !jvm_) return "[incomplete: unknown JVM layout]";
+  return unwind::root_of(ending, copy_was_full);
 }
 
 void LiveProcess::walk(unwind::Walker& walker, const unwind::Registers& registers, Bytes stack, size_t requested_size,
@@ -97,7 +95,7 @@ void LiveProcess::walk(unwind::Walker& walker, const unwind::Registers& register
   if (has_generated_code_ && !methods_) open_jvm();
   const unwind::StackCopy copy(registers.sp(), stack);
   const unwind::Ending ending = walker.walk(code_, *this, registers, copy, chain);
-  const bool copy_was_full = stack.size() >= requested_size;
+  const bool copy_was_full = unwind::is_full_copy(stack.size(), requested_size);
   if (ending == unwind::Ending::kCopyEnded && !copy_was_full) fill_hole(copy);
   // A JVM's compiled code need not keep frame pointers, so a walk along them can skip frames unawares.
   const bool may_have_skipped = walker.used_frame_pointers() && has_tried_jvm_ && !jvm_;

@@ -1,14 +1,17 @@
 #include "recorder/session.h"
 
 #include "base/clock.h"
+#include "base/error.h"
 #include "base/text.h"
 #include "jitdump/summary.h"
+#include "perfdata/time_conversion.h"
 #include "recorder/agent_hub.h"
 #include "recorder/agent_loading.h"
 #include "recorder/jvm_watch.h"
 #include "recorder/kernel_events.h"
 #include "recorder/short_name_filter.h"
 #include "recorder/stack_walker.h"
+#include "symbols/perf_map.h"
 
 namespace jitprof::recorder {
 namespace {
@@ -29,6 +32,14 @@ void raise_open_file_limit() {
   getrlimit(RLIMIT_NOFILE, &limit);
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/// Of two tries, the one that was not interrupted between reading the counter and the clock.
+perfdata::CounterReading read_counter() {
+  const uint64_t before = now_ns();
+  const perfdata::CounterReading first{__builtin_ia32_rdtsc(), now_ns()};
+  const perfdata::CounterReading second{__builtin_ia32_rdtsc(), now_ns()};
+  return first.time - before < second.time - first.time ? first : second;
 }
 
 /// Joins the pipeline's parts and turns it until the command ends.
@@ -123,6 +134,9 @@ class Session final : Stage {
     drain();
     kernel_.deliver_unreported_loss(*this);
     walker_.finish();
+    Encoder conversion;
+    perfdata::TimeConversion::between(counter_at_start_, read_counter()).encode(conversion);
+    writer_.on_record(conversion.view());
     writer_.checkpoint();
     agents_.close();
     jvms_.add_notes(agents_, command_.ended(), summary_);
@@ -142,6 +156,7 @@ class Session final : Stage {
   StackWalker walker_;
   JvmWatch jvms_;
   ShortNameFilter short_names_;
+  perfdata::CounterReading counter_at_start_ = read_counter();
   uint64_t drain_interval_ = kDrainInterval;
   uint64_t drained_at_ = now_ns();
   size_t written_notes_ = SIZE_MAX;
@@ -160,6 +175,11 @@ Outcome record_command(const RecordOptions& options) {
   Command command(options.command, variables);
   raise_open_file_limit();
   const FileWriter::Counts counts = Session(options, place, command, agents, summary).run();
+  try {
+    symbols::keep_perf_maps(perfdata::Recording(place.path()));
+  } catch (const Error& error) {
+    summary.notes.push_back(std::string("Any perf-PID.map files stay in /tmp only: ") + error.what() + ".");
+  }
   return {.command_status = command.wait(), .counts = counts, .notes = summary.notes};
 }
 

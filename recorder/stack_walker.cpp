@@ -5,12 +5,6 @@
 #include "recorder/mapped_file.h"
 
 namespace jitprof::recorder {
-namespace {
-
-/// The kernel shortens the copy to what the record's 16-bit size leaves after a kernel callchain.
-constexpr size_t kKernelChainAllowance = 1536;
-
-}  // namespace
 
 StackWalker::StackWalker(const std::vector<perfdata::Event>& events, const std::string& jit_folder,
                          const AgentHub& agents, std::vector<std::string>& notes, Stage& next)
@@ -85,7 +79,7 @@ void StackWalker::on_sample(uint32_t event, const perfdata::Sample& sample) {
   const size_t first_user_frame = chain_.size();
   context_.time = sample.time;
   const unwind::Registers registers = unwind::registers_of_sample(sample.user_registers.values, attr.sample_regs_user);
-  entry.process->walk(walker_, registers, sample.user_stack, attr.sample_stack_user - kKernelChainAllowance, chain_);
+  entry.process->walk(walker_, registers, sample.user_stack, attr.sample_stack_user, chain_);
 
   perfdata::Sample walked = sample;
   walked.callchain = perfdata::Words(chain_);

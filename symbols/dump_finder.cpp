@@ -39,15 +39,27 @@ std::vector<std::string> places_for(const std::string& jit_folder, const std::st
   return places;
 }
 
-const JitDump& DumpFinder::open(const std::string& path) { return open_.try_emplace(path, path).first->second; }
+const JitDump& DumpFinder::open(const std::string& path) {
+  return open_.try_emplace(path, path, [&](uint64_t cycles) { return time_of_cycles(cycles, path); }).first->second;
+}
+
+uint64_t DumpFinder::time_of_cycles(uint64_t cycles, const std::string& dump_path) {
+  if (!conversion_) conversion_ = perfdata::TimeConversion::of(recording_);
+  if (conversion_) return conversion_->time_of(cycles);
+  throw Error(fmt::format("{} is on another clock than {}: it is stamped with the CPU's counter, which the recording "
+                          "does not relate to its own clock",
+                          dump_path, recording_.path()),
+              "Record again with jitprof record, or with perf record and no -k.");
+}
 
 void DumpFinder::check_clock(const JitDump& dump) const {
-  if ((dump.dump().header.flags & jitdump::kArchTimestamps) != 0) {
-    throw Error(fmt::format("{} is on another clock than {}: it is stamped with the CPU's counter", dump.path(),
-                            recording_.path()),
-                "Record again without JITDUMP_USE_ARCH_TIMESTAMP, and with -k 1.");
-  }
   for (const perfdata::Event& event : recording_.events()) {
+    if ((event.attr.sample_type & PERF_SAMPLE_TIME) == 0) {
+      throw Error(
+          fmt::format("the samples of {} have no times, which its JIT dump {} needs", recording_.path(), dump.path()),
+          "Record again with -k 1 and -T, or with jitprof record.");
+    }
+    if ((dump.dump().header.flags & jitdump::kArchTimestamps) != 0) continue;
     if (event.attr.use_clockid && event.attr.clockid == CLOCK_MONOTONIC) continue;
     throw Error(fmt::format("{} is on another clock than its JIT dump {}: it uses {}, not CLOCK_MONOTONIC",
                             recording_.path(), dump.path(),

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "perfdata/recording.h"
+#include "perfdata/time_conversion.h"
 #include "symbols/jit_dump.h"
 
 namespace jitprof::symbols {
@@ -40,8 +40,10 @@ class DumpFinder {
  private:
   const JitDump& open(const std::string& path);
   void check_clock(const JitDump& dump) const;
+  uint64_t time_of_cycles(uint64_t cycles, const std::string& dump_path);
 
   const perfdata::Recording& recording_;
+  std::optional<perfdata::TimeConversion> conversion_;
   std::map<std::string, JitDump> open_;
   std::vector<const JitDump*> used_;
 };

@@ -23,8 +23,12 @@ void note_ending(std::vector<std::string>& notes, const std::string& path, jitdu
 
 }  // namespace
 
-JitDump::JitDump(std::string path)
+JitDump::JitDump(std::string path, const std::function<uint64_t(uint64_t)>& time_of_cycles)
     : path_(std::move(path)), dump_file_(path_), dump_(jitdump::parse_dump(dump_file_.bytes(), path_)) {
+  if ((dump_.header.flags & jitdump::kArchTimestamps) != 0) {
+    for (jitdump::LoadedCode& load : dump_.loads) load.time = time_of_cycles(load.time);
+    for (jitdump::CodeMove& move : dump_.moves) move.time = time_of_cycles(move.time);
+  }
   // Second, because a live agent writes the side file first: every load that was read has its details.
   open_side_file();
   index_code();

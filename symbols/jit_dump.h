@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,7 +33,8 @@ struct JitHit {
 class JitDump {
  public:
   /// Throws Error if the dump is unreadable or foreign. A side file that belongs to another dump is left out.
-  explicit JitDump(std::string path);
+  /// `time_of_cycles` is asked only if the dump is stamped with the CPU's counter.
+  explicit JitDump(std::string path, const std::function<uint64_t(uint64_t)>& time_of_cycles = std::identity());
   JitDump(const JitDump&) = delete;
   JitDump& operator=(const JitDump&) = delete;
 

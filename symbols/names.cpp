@@ -89,6 +89,15 @@ FunctionName parse_symbol(std::string_view symbol) {
   return {std::string(symbol), ""};
 }
 
+FunctionName parse_jvm_map_symbol(std::string_view symbol) {
+  const size_t space = symbol.find(' ');
+  const size_t parameters = symbol.find('(');
+  if (!symbol.ends_with(')') || space >= parameters || parameters == kNowhere) return parse_symbol(symbol);
+  const std::string_view name = symbol.substr(space + 1, parameters - space - 1);
+  if (name.find('.') == kNowhere) return parse_symbol(symbol);
+  return {std::string(name), std::string(symbol.substr(parameters))};
+}
+
 std::string readable_signature(std::string_view signature, bool in_full) {
   if (!signature.starts_with('(')) return std::string(signature);
   std::string_view rest = signature.substr(1);

@@ -14,6 +14,9 @@ struct FunctionName {
 /// Any other symbol is its own name.
 FunctionName parse_symbol(std::string_view symbol);
 
+/// As parse_symbol(), and also as HotSpot spells a method in its perf map: "int java.lang.String.indexOf(int, int)".
+FunctionName parse_jvm_map_symbol(std::string_view symbol);
+
 /// "(I[Ljava/lang/String;)V" gives "(int, String[])", or with packages "(int, java.lang.String[]) void".
 /// What is no JVM signature stays as it is.
 std::string readable_signature(std::string_view signature, bool in_full = false);

@@ -36,6 +36,7 @@ struct NativeFrames::Library {
   bool wants_source = false;  ///< whether its DWARF is read
   std::string unnamed_cause;
   std::optional<ElfFile> file;  ///< nullopt if it is missing or has changed
+  std::string path;             ///< of `file`
   std::optional<ElfFile> debug_file;
   std::optional<SymbolTable> symbols;
   std::optional<DebugInfo> debug_info;
@@ -94,6 +95,7 @@ std::unique_ptr<NativeFrames::Library> NativeFrames::open(const Mapping& mapping
     if (has_changed) continue;
     library->file = std::move(file);
     if (!is_image) library->debug_file = open_debug_file(*library->file, path);
+    library->path = path;
     library->symbols.emplace(*library->file, library->debug_file ? &*library->debug_file : nullptr);
     library->unnamed_cause = fmt::format("no symbol in {}", name);
     return library;
@@ -106,6 +108,12 @@ std::unique_ptr<NativeFrames::Library> NativeFrames::open(const Mapping& mapping
         fmt::format("{} has changed since the recording and is not read. Restore it, or record again.", identity.path));
   }
   return library;
+}
+
+std::optional<ElfFile> NativeFrames::open_again(const Mapping& mapping) {
+  std::unique_ptr<Library>& library = libraries_[mapping.file];
+  if (library == nullptr) library = open(mapping, false);
+  return library->path == kVdso ? ElfFile::open_vdso() : ElfFile::open(library->path);
 }
 
 void NativeFrames::append_functions(Library& library, std::string_view symbol, uint64_t address, bool with_source,

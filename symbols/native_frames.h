@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 
+#include "symbols/elf_file.h"
 #include "symbols/frame.h"
 #include "symbols/notes.h"
 #include "symbols/process_table.h"
@@ -31,6 +32,8 @@ class NativeFrames {
   Site site_at(const Mapping& mapping, uint64_t address, bool is_image) const;
   /// Reads the DWARF of that one file, whichever lines were asked for.
   void append_with_source(const MachineCode& code, uint64_t offset, std::vector<FrameId>& out);
+  /// The file that append() reads for a library; nullopt if there is none.
+  std::optional<ElfFile> open_again(const Mapping& mapping);
 
  private:
   struct Library;

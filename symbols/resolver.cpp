@@ -4,7 +4,9 @@
 
 #include "symbols/jit_frames.h"
 #include "symbols/kernel_frames.h"
+#include "symbols/names.h"
 #include "symbols/native_frames.h"
+#include "symbols/perf_map.h"
 
 namespace jitprof::symbols {
 namespace {
@@ -39,6 +41,9 @@ struct PlaceHash {
 /// Stacks walked by frame pointers hold stray numbers without end.
 constexpr size_t kMaxCachedAddresses = 1'500'000;
 
+/// Just above the recorder's reserved addresses. Each marker has two, so that it reads the same as a return address.
+constexpr uint64_t kFirstMarkerAddress = jitdump::kReservedEnd;
+
 }  // namespace
 
 class Resolver::Implementation {
@@ -50,6 +55,7 @@ class Resolver::Implementation {
         frames_(frames),
         jit_(frames, lines, scopes),
         native_(recording, frames, lines, notes),
+        perf_maps_(recording, notes),
         kernel_(recording, frames, notes) {}
 
   const Meaning& meaning_at(uint32_t pid, const Process& process, uint64_t time, CodeAddress address) {
@@ -77,6 +83,15 @@ class Resolver::Implementation {
     return chain;
   }
 
+  uint64_t address_of_marker(std::string_view name) {
+    const size_t number =
+        std::ranges::find(markers_, name, [&](FrameId id) { return frames_[id].name; }) - markers_.begin();
+    if (number == markers_.size()) markers_.push_back(frames_.intern({.name = name, .kind = FrameKind::kMarker}));
+    return kFirstMarkerAddress + 2 * number + 1;
+  }
+
+  std::optional<ElfFile> open_file(const Mapping& mapping) { return native_.open_again(mapping); }
+
   void limit_memory() {
     if (meanings_.size() < kMaxCachedAddresses) return;
     meanings_.clear();
@@ -92,6 +107,8 @@ class Resolver::Implementation {
  private:
   Meaning look_up(uint32_t pid, const Process& process, uint64_t time, CodeAddress address);
   FrameId unnamed_frame(const Process& process, uint64_t time, uint64_t address);
+  const PerfMap::Function* mapped_function(uint32_t pid, const Process& process, uint64_t address);
+  FrameId frame_of(const PerfMap::Function& function, const Process& process);
 
   /// The frames that `append` adds for this offset in a file or piece of code, whichever process has it where.
   template <typename Append>
@@ -118,8 +135,10 @@ class Resolver::Implementation {
   FrameTable& frames_;
   JitFrames jit_;
   NativeFrames native_;
+  PerfMaps perf_maps_;
   KernelFrames kernel_;
   std::vector<FrameId> chains_;
+  std::vector<FrameId> markers_;
   uint64_t look_ups_ = 0;
   boost::unordered_flat_map<Place, Meaning, PlaceHash> meanings_;
   boost::unordered_flat_map<Place, Slice, PlaceHash> by_offset_;
@@ -149,6 +168,20 @@ FrameId Resolver::Implementation::unnamed_frame(const Process& process, uint64_t
   return jit_frame("JVM without the agent");
 }
 
+// A map has no times, so it cannot tell what a runtime's dump does not.
+const PerfMap::Function* Resolver::Implementation::mapped_function(uint32_t pid, const Process& process,
+                                                                   uint64_t address) {
+  const bool has_dump = !std::ranges::all_of(process.dumps, &DumpReference::defines_reserved_addresses);
+  return has_dump ? nullptr : perf_maps_.find(pid, process.started_at, address);
+}
+
+FrameId Resolver::Implementation::frame_of(const PerfMap::Function& function, const Process& process) {
+  constexpr FrameKind kKind = FrameKind::kCompiled;
+  if (function.name.empty()) return frames_.intern_unnamed("several names in the perf map", kKind, kJitLibrary);
+  const FunctionName parsed = process.is_jvm ? parse_jvm_map_symbol(function.name) : parse_symbol(function.name);
+  return frames_.intern({.name = parsed.name, .signature = parsed.signature, .library = kJitLibrary, .kind = kKind});
+}
+
 Meaning Resolver::Implementation::look_up(uint32_t pid, const Process& process, uint64_t time, CodeAddress address) {
   Meaning meaning{.until = kForever, .version = process.version, .number = look_ups_++};
   const auto whole = [&](std::string_view library, FrameKind kind) {
@@ -159,6 +192,8 @@ Meaning Resolver::Implementation::look_up(uint32_t pid, const Process& process, 
                                         : whole(kKernelLibrary, FrameKind::kKernel);
   } else if (address.space == AddressSpace::kGuest) {
     meaning.frames = chain_of(frames_.intern_unnamed("guest or hypervisor", FrameKind::kUnknown, ""));
+  } else if (const uint64_t marker = (address.value - kFirstMarkerAddress) / 2; marker < markers_.size()) {
+    meaning.frames = chain_of(markers_[marker]);
   } else if (const Mapping* mapping = process.file_at(address.value)) {
     meaning.frames =
         names_native_code_ ? chain_of(*mapping, address.value, false) : whole(mapping->file->path, FrameKind::kNative);
@@ -171,6 +206,8 @@ Meaning Resolver::Implementation::look_up(uint32_t pid, const Process& process, 
       meaning.frames = chain_of(hit.code, offset, [&] { jit_.append(*hit.code, offset, chains_); });
     } else if (const auto* image = process.images.find(address.value)) {
       meaning.frames = chain_of(image->value, address.value, true);
+    } else if (const PerfMap::Function* function = mapped_function(pid, process, address.value)) {
+      meaning.frames = chain_of(frame_of(*function, process));
     } else {
       meaning.frames = chain_of(unnamed_frame(process, time, address.value));
     }
@@ -181,7 +218,8 @@ Meaning Resolver::Implementation::look_up(uint32_t pid, const Process& process, 
 Site Resolver::Implementation::site_at(uint32_t pid, uint64_t time, CodeAddress address) {
   const Process& process = table.process(pid);
   // This also opens the file that is asked below.
-  if (!frames_[frames_at(pid, process, time, address).back()].unnamed_cause().empty()) return {};
+  const Frame& frame = frames_[frames_at(pid, process, time, address).back()];
+  if (!frame.unnamed_cause().empty() || frame.kind == FrameKind::kMarker) return {};
   if (address.space == AddressSpace::kKernel) return {kernel_.offset_in_function(address.value)};
   if (const Mapping* mapping = process.file_at(address.value)) return native_.site_at(*mapping, address.value, false);
   if (const JitHit hit = table.jit_code_at(pid, time, address.value); hit.code != nullptr) {
@@ -189,6 +227,9 @@ Site Resolver::Implementation::site_at(uint32_t pid, uint64_t time, CodeAddress 
     const Bytes code = hit.code->load->code;
     if (jitdump::is_reserved(address.value) || offset >= code.size()) return {offset};
     return {offset, code.subspan(offset), {code, hit.code->dump->dump().header.elf_machine, hit.start, hit.code}};
+  }
+  if (const PerfMap::Function* function = mapped_function(pid, process, address.value)) {
+    return {address.value - function->start};
   }
   const auto* image = process.images.find(address.value);
   return image == nullptr ? Site() : native_.site_at(image->value, address.value, true);
@@ -241,6 +282,10 @@ std::span<const FrameId> Resolver::stack_of(const perfdata::Sample& sample, std:
   });
   return stack;
 }
+
+uint64_t Resolver::address_of_marker(std::string_view name) { return implementation_->address_of_marker(name); }
+
+std::optional<ElfFile> Resolver::open_file(const Mapping& mapping) { return implementation_->open_file(mapping); }
 
 std::vector<std::string> Resolver::notes() const {
   Notes notes = implementation_->notes;

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "symbols/callchain.h"
+#include "symbols/elf_file.h"
 #include "symbols/frame.h"
 #include "symbols/process_table.h"
 #include "symbols/site.h"
@@ -41,6 +42,11 @@ class Resolver {
   /// With `postponed`, the kernel's addresses at the leaf go there instead, for frames_at() to name at any later time,
   /// and the kernel's symbols are read meanwhile.
   std::span<const FrameId> stack_of(const perfdata::Sample& sample, std::vector<CodeAddress>* postponed = nullptr);
+
+  /// An address that stands for a frame such as "[incomplete: CAUSE]", for a callchain that is made while reading.
+  uint64_t address_of_marker(std::string_view name);
+  /// The recorded file behind a mapping; nullopt if it is missing or has changed.
+  std::optional<ElfFile> open_file(const Mapping& mapping);
 
   /// What was amiss with the files that were needed so far, and the remedies.
   std::vector<std::string> notes() const;

@@ -26,6 +26,8 @@ subdir('agent')
 subdir('recorder')
 subdir('flows')
 subdir('install')
+subdir('foreign')
+subdir('fuzz')
 
 foreach name, suite : suites
   program = executable(name + '_tests', suite[0],

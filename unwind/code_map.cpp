@@ -35,7 +35,9 @@ Step CodeMap::native_step(const symbols::AddressMap<Region>::Range& range, uint6
 const Step& CodeMap::learn_step(uint64_t pc, bool interrupted) {
   const uint64_t key = key_of(pc, interrupted);
   Step step;
-  if (jvm_ != nullptr && jvm_->in_code_cache(pc)) {
+  if (std::optional<Step> given = source_ != nullptr ? source_->step_at(pc, interrupted) : std::nullopt) {
+    step = std::move(*given);
+  } else if (jvm_ != nullptr && jvm_->in_code_cache(pc)) {
     KnownBlob* known = find_or_read(pc);
     if (known == nullptr) return unknown_;
     const auto known_path = [&](uint64_t address) {

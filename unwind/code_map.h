@@ -33,6 +33,16 @@ struct Step {
   std::unique_ptr<arch::ExitPath> path;
 };
 
+/// Knows the code of a process that is gone.
+class StepSource {
+ public:
+  /// Nullopt leaves the address to the map's own mappings.
+  virtual std::optional<Step> step_at(uint64_t pc, bool interrupted) = 0;
+
+ protected:
+  ~StepSource() = default;
+};
+
 /// One process's code, and the steps that were worked out for its addresses.
 class CodeMap {
  public:
@@ -41,8 +51,9 @@ class CodeMap {
   void map_anonymous(uint64_t start, uint64_t size);
   void inherit_mappings(const CodeMap& parent) { mappings_ = parent.mappings_; }
 
-  /// Both must outlive the map. Without memory, only code that has unwind tables can be left.
+  /// These must outlive the map. Without memory, only code that has unwind tables can be left.
   void set_memory(hotspot::Memory* memory) { memory_ = memory; }
+  void set_source(StepSource* source) { source_ = source; }
   void set_jvm(hotspot::Jvm* jvm) { jvm_ = jvm; }
   hotspot::Jvm* jvm() const { return jvm_; }
 
@@ -63,6 +74,10 @@ class CodeMap {
   /// Forgets the code at this address if the JVM has replaced it, and returns whether it has. It looks once a batch.
   bool forget_if_replaced(uint64_t address);
   void forget_all();
+  /// For steps that came from the source.
+  void forget_steps_at(uint64_t pc) {
+    for (const bool interrupted : {false, true}) steps_.erase(key_of(pc, interrupted));
+  }
   size_t step_count() const { return steps_.size(); }
 
  private:
@@ -90,6 +105,7 @@ class CodeMap {
 
   symbols::AddressMap<Region> mappings_;
   hotspot::Memory* memory_ = nullptr;
+  StepSource* source_ = nullptr;
   hotspot::Jvm* jvm_ = nullptr;
   Blobs blobs_;  ///< by code_end
   boost::unordered_flat_map<uint64_t, Step> steps_;

@@ -3,6 +3,7 @@ unwind = declare_dependency(
   dependencies: unwind_dependencies,
   link_with: static_library('unwind',
     'code_map.cpp',
+    'offline_unwinder.cpp',
     'walker.cpp',
     'x86_64_frames.cpp',
     'x86_64_native.cpp',

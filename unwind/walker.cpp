@@ -2,6 +2,20 @@
 
 namespace jitprof::unwind {
 
+bool is_full_copy(size_t size, size_t requested_size) {
+  // The kernel shortens the copy to what the record's 16-bit size leaves after a kernel callchain.
+  constexpr size_t kKernelChainAllowance = 1536;
+  return size >= std::min(requested_size, perfdata::kMaxRecordSize - kKernelChainAllowance);
+}
+
+std::string_view root_of(Ending ending, bool copy_was_full) {
+  if (ending == Ending::kCopyEnded) {
+    return copy_was_full ? "[incomplete: stack too deep]" : "[incomplete: stack page not in memory]";
+  }
+  if (ending == Ending::kDeoptimizing) return "[incomplete: deoptimizing]";
+  return ending == Ending::kUnknownCode ? "[incomplete: caller not found]" : "[incomplete: no unwind rule]";
+}
+
 // What is known of an address can be out of date, since unloads are reported late. Code is checked against the JVM
 // whenever a new address in it is met, and after a walk that failed or that no report of unloads protects.
 Ending Walker::walk(CodeMap& code, FrameNamer& namer, const Registers& registers, const StackCopy& stack,

@@ -14,6 +14,11 @@ enum class Ending : uint8_t {
   kDeoptimizing,
 };
 
+/// Whether the kernel copied as much of the stack as it was asked to.
+bool is_full_copy(size_t size, size_t requested_size);
+/// The root "[incomplete: CAUSE]" of a stack that is not whole.
+std::string_view root_of(Ending ending, bool copy_was_full);
+
 /// What an interpreter frame holds. `pool_cache` and both bytecode pointers are 0 while it is being built.
 struct InterpretedFrame {
   uint64_t method = 0;

@@ -110,7 +110,7 @@ bool Walker::leave_interpreted(const Stack& stack, uint64_t frame_pointer, bool 
   const uint64_t caller_sp = stack.word(frame_pointer - kSenderSpSlot).value_or(0);
   InterpretedFrame frame{.method = stack.word(frame_pointer - kMethodSlot).value_or(0)};
   if (frame.method == 0 || caller_sp - frame_pointer > kMaxLocalsSize) return false;
-  if (is_finished) {
+  if (is_finished && code_->jvm() != nullptr) {
     const uint64_t slots = frame_pointer + (code_->jvm()->version() < kFirstVersionWithMirrorSlot ? 8 : 0);
     frame.pool_cache = stack.word(slots - kPoolCacheSlot).value_or(0);
     frame.saved_bcp = stack.word(slots - kBcpSlot).value_or(0);
@@ -218,7 +218,7 @@ bool Walker::returns_from_continuation(uint64_t slot) {
 }
 
 bool Walker::cross_to_carrier() {
-  if (code_->jvm()->version() < kFirstVersionWithVirtualThreads) return false;
+  if (code_->jvm() == nullptr || code_->jvm()->version() < kFirstVersionWithVirtualThreads) return false;
   const uint64_t start = align_up(registers_.sp(), 8);
   for (uint64_t slot = start + 8; slot < start + kMaxDistanceToCarrier && stack_->word(slot); slot += 8) {
     if (!returns_from_continuation(slot)) continue;

@@ -53,8 +53,7 @@ Step compiled_step(const CodePoint& point, const Blob& blob) {
 }
 
 // The frame pointer leads to the running method's frame except while that frame is built or after it is left.
-Step interpreter_step(const CodePoint& point, hotspot::Jvm& jvm, const Blob& blob) {
-  const hotspot::InterpreterPart part = jvm.interpreter_part(point.pc);
+Step interpreter_step(const CodePoint& point, hotspot::InterpreterPart part, const Blob& blob) {
   if (part == hotspot::InterpreterPart::kReturnEntry) return {.kind = Kind::kInterpreted};
   if (!point.interrupted && !follows_call(point)) return {};
   ExitSearch search = search_in(point.memory, blob.code_start, blob.code_end);
@@ -85,17 +84,72 @@ Step stub_step(const CodePoint& point, const Blob& blob, const KnownPath& known_
   return with_path(Kind::kByPath, arch::find_exit_path(search, point.pc));
 }
 
+/// V8's builtins leave their frame by the frame pointer, then drop a number of arguments that no path can tell.
+bool pops_arguments_after_frame(const ExitPath& path) {
+  using arch::Effect;
+  const auto first = std::ranges::find_if(path.effects, [](const Effect& effect) {
+    if (effect.kind == Effect::Kind::kForget) return (effect.value & arch::set_of(arch::kRbp)) != 0;
+    return effect.kind != Effect::Kind::kStore && (effect.target == arch::kRbp || effect.source == arch::kRbp) &&
+           (effect.target == arch::kRbp || effect.target == arch::kRsp);
+  });
+  return first != path.effects.end() && first->kind == Effect::Kind::kMove && first->target == arch::kRsp &&
+         std::any_of(first, path.effects.end(), [](const Effect& effect) {
+           return effect.kind == Effect::Kind::kAdd && effect.target == arch::kRsp;
+         });
+}
+
 }  // namespace
 
 Step step_in_blob(const CodePoint& point, hotspot::Jvm& jvm, const Blob& blob, const KnownPath& known_path) {
   if (blob.kind == BlobKind::kCompiled) return compiled_step(point, blob);
-  if (blob.kind == BlobKind::kInterpreter) return interpreter_step(point, jvm, blob);
+  if (blob.kind == BlobKind::kInterpreter) return interpreter_step(point, jvm.interpreter_part(point.pc), blob);
   return stub_step(point, blob, known_path);
 }
 
 Step step_in_bare_code(const CodePoint& point, uint64_t start, uint64_t end) {
   if (!point.interrupted && !follows_call(point)) return {};
-  return with_path(Kind::kByPath, arch::find_exit_path(search_in(point.memory, start, end), point.pc));
+  ExitPath path = arch::find_exit_path(search_in(point.memory, start, end), point.pc);
+  const Kind kind = pops_arguments_after_frame(path) ? Kind::kFramePointer : Kind::kByPath;
+  return with_path(kind, std::move(path));
+}
+
+Blob blob_of_dumped_code(BlobKind kind, uint64_t start, Bytes code) {
+  // Only a check of the receiver's class, one of the class's state and a stack bang come before the prologue.
+  constexpr uint64_t kLongestEntry = 256;
+  const uint64_t end = start + code.size();
+  Blob blob{.kind = kind, .code_start = start, .code_end = end, .stubs_start = end};
+  arch::Instruction at;
+  uint32_t pushed = sizeof(uint64_t);
+  for (uint64_t pc = start; kind == BlobKind::kCompiled && pc - start < kLongestEntry; pc = at.end()) {
+    if (!at.decode(code.subspan(pc - start), pc) || at.flow() == arch::Flow::kReturn) break;
+    if (at.info.mnemonic == ZYDIS_MNEMONIC_PUSH) pushed += sizeof(uint64_t);
+    if (at.info.mnemonic == ZYDIS_MNEMONIC_SUB && at.operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+        at.operands[0].reg.value == ZYDIS_REGISTER_RSP && at.operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+      blob.frame_size = pushed + at.operands[1].imm.value.u;
+      blob.frame_complete = at.end();
+      break;
+    }
+  }
+  return blob;
+}
+
+// A dump has neither PcDescs nor the interpreter's parts. Any call stands in for the former. Looking for a half-built
+// frame does no harm outside a method's entry, and only a return entry is returned to with no call before it.
+Step step_in_dumped_code(const CodePoint& point, const Blob& blob) {
+  using Part = hotspot::InterpreterPart;
+  if (blob.kind == BlobKind::kInterpreter) {
+    return interpreter_step(point, point.interrupted || follows_call(point) ? Part::kMethodEntry : Part::kReturnEntry,
+                            blob);
+  }
+  if (blob.frame_size == 0) return stub_step(point, blob, {});
+  Step sized{.kind = Kind::kSized, .frame_size = blob.frame_size};
+  if (!point.interrupted) return follows_call(point) ? std::move(sized) : Step();
+  ExitSearch search = search_in(point.memory, blob.code_start, blob.code_end);
+  search.is_goal = [](uint64_t, bool) { return true; };
+  search.ignores_spills = true;
+  ExitPath path = arch::find_exit_path(search, point.pc);
+  const bool has_no_exit = path.exit == Exit::kNone && point.pc >= blob.frame_complete;
+  return has_no_exit ? std::move(sized) : with_path(Kind::kByPath, std::move(path));
 }
 
 uint64_t direct_callee(hotspot::Memory& memory, uint64_t return_address) {

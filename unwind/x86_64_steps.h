@@ -16,6 +16,10 @@ using KnownPath = std::function<const arch::ExitPath*(uint64_t)>;
 
 Step step_in_blob(const CodePoint& point, hotspot::Jvm& jvm, const hotspot::Blob& blob, const KnownPath& known_path);
 
+/// What a JVM's dump tells of a piece of code: for a method, the frame size that its prologue shows.
+hotspot::Blob blob_of_dumped_code(hotspot::BlobKind kind, uint64_t start, Bytes code);
+Step step_in_dumped_code(const CodePoint& point, const hotspot::Blob& blob);
+
 /// Assembly in a library that lies from `start` to `end`.
 Step step_in_bare_code(const CodePoint& point, uint64_t start, uint64_t end);
 

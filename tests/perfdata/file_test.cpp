@@ -266,30 +266,6 @@ TEST_CASE("every recording of the corpus has its stated number of samples") {
   }
 }
 
-TEST_CASE("samples and build ids agree with quipper's decoding") {
-  SKIP_UNLESS(has_corpus(), kNoCorpus);
-  for (const char* name : {"branch-4.14", "group_desc-4.14", "hybrid_topology", "lost_samples-4.4"}) {
-    const Recording recording(corpus_path(fmt::format("quipper/perf.data.{}", name)));
-    const std::string expected = read_file(recording.path() + ".io.out.pb_text").value();
-    RecordStream stream(recording);
-    while (const Record* record = stream.next()) {
-      if (record->type != PERF_RECORD_SAMPLE) continue;
-      const Sample sample = decode_sample(record->bytes, recording.events()[record->event].attr).value();
-      CHECK(contains(expected, fmt::format("ip: {}\n    pid: {}\n    tid: {}\n    sample_time_ns: {}\n", sample.ip,
-                                           sample.pid, sample.tid, sample.time)));
-      if (sample.branches.empty()) continue;
-      CHECK(contains(expected, fmt::format("from_ip: {}\n      to_ip: {}\n", sample.branches[0], sample.branches[1])));
-    }
-    const std::string build_ids = read_file(recording.path() + ".buildids").value();
-    CHECK(recording.features().build_ids.size() == split(build_ids, "\n").size());
-    for (const FileBuildId& file : recording.features().build_ids) {
-      std::string line;
-      for (const uint8_t byte : file.id.bytes()) line += fmt::format("{:02x}", byte);
-      CHECK(contains(build_ids, line + " " + file.path));
-    }
-  }
-}
-
 TEST_CASE("a pipe's header comes from its records") {
   SKIP_UNLESS(has_corpus(), kNoCorpus);
   const Recording recording(corpus_path("quipper/perf.data.piped.header_feautres_group_desc-6.8"));
