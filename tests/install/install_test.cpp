@@ -13,7 +13,9 @@ TEST_CASE("an installed tree can be moved and still loads its own agent") {
       "mv \"${{program%/bin/jitprof}}\" 'moved tree' && ln -s 'moved tree/bin/jitprof' link",
       test::quote(test::build_path("."))));
 
-  scratch.output_of(fmt::format("./link record -- {} hello 1000000", test::jdks().front().java()));
+  // meson test puts the build folder on the library path.
+  scratch.output_of(
+      fmt::format("env -u LD_LIBRARY_PATH ./link record -- {} hello 1000000", test::jdks().front().java()));
   CHECK(test::contains(scratch.output_of("./link report --stdio"), "hello.isPrime"));
   CHECK(test::contains(scratch.output_of("grep -aoh '/[^/]*/lib/jitprof/libprofjvmti.so' perf.data"), "/moved tree/"));
 }
