@@ -181,6 +181,7 @@ class Printer {
     }
     heading(" Offset");
     std::vector<bool> is_hot;
+    is_hot.reserve(instructions.size());
     for (const AnnotatedInstruction& one : instructions) is_hot.push_back(one.cost.total() >= listing.hot_weight);
     const std::vector<bool> is_shown = with_context(is_hot);
     std::string chain;

@@ -60,6 +60,7 @@ const SourceText* Annotator::source_of(const symbols::Frame& frame, uint32_t pid
 
 std::map<uint32_t, Annotator::SpotCosts> Annotator::costs_by_code(const symbols::Frame& method, uint32_t event) const {
   std::vector<bool> holds_method;
+  holds_method.reserve(code_.spots.size());
   for (const profile::Spot& spot : code_.spots) {
     holds_method.push_back(innermost_of(method, spot.frames, code_) != spot.frames.end());
   }
