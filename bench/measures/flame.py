@@ -10,7 +10,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.figure import Failed, Figure, NoResult, Skipped, derive, median
+from bench.figure import Failed, Figure, NoResult, Skipped, median
 from bench.measures.speed import timed
 from bench.process import ROOT, run
 from bench.profilers import JITPROF, async_profiler_option, peer, record, recorded_stacks
@@ -22,7 +22,7 @@ DISTINCT_STACKS = 100_000
 PAGE_TARGETS = {"open": Under(1000), "zoom": Under(100), "search": Under(100), "invert": None}
 
 
-def writing_row(session: Session, workload: Workload, folder: Path) -> Row:
+def writing_rows(session: Session, workload: Workload, folder: Path) -> list[Row]:
     recording, jfr = folder / "perf.data", folder / "peer.jfr"
     record(workload, folder)
 
@@ -36,8 +36,10 @@ def writing_row(session: Session, workload: Workload, folder: Path) -> Row:
         timed(recording, lambda: [peer("SAMPLY"), "import", "--save-only", "-o", "profile.json", recording]),
         timed(recording, jfrconv),
     )
-    faster = derive(min, samply, converter)
-    return Row(f"`flame`: {workload}", "ms", ours, TimesLess(2), "samply" if faster == samply else "jfrconv", faster)
+    return [
+        Row(f"`flame`: {workload}", "ms", ours, TimesLess(2), name, figure)
+        for name, figure in [("samply import", samply), ("jfrconv", converter)]
+    ]
 
 
 def page_times(session: Session, folder: Path) -> dict[str, Figure]:
@@ -56,7 +58,7 @@ def rows(session: Session) -> Iterator[Row]:
     for workload in javac_and_database(session):
         with session.scratch() as folder:
             try:
-                yield writing_row(session, workload, folder)
+                yield from writing_rows(session, workload, folder)
             except NoResult as reason:
                 yield Row(f"`flame`: {workload}", "ms", reason)
     with session.scratch() as folder:
