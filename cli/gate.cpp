@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "cli/verbs.h"
+#include "gate/evidence_page.h"
 #include "gate/judge.h"
 #include "gate/launcher.h"
 #include "gate/verdict_files.h"
@@ -27,6 +28,7 @@ struct Arguments {
   std::string json;
   std::string markdown;
   std::string junit;
+  std::string flame;
 };
 
 void check_launch_options(const gate::LaunchOptions& launch) {
@@ -76,11 +78,12 @@ int run(const Arguments& arguments) {
                                      fraction_of(arguments.method_of_total_percent)};
   const gate::Evidence evidence = gate::observe(recordings_of(arguments));
   const gate::Judgement judgement = gate::judge(evidence, minimum);
-  if (arguments.json != "-" && arguments.markdown != "-" && arguments.junit != "-")
+  if (arguments.json != "-" && arguments.markdown != "-" && arguments.junit != "-" && arguments.flame != "-")
     write_text("-", gate::terminal_text(judgement));
   if (!arguments.json.empty()) gate::write_json_verdict(arguments.json, judgement);
   if (!arguments.markdown.empty()) write_text(arguments.markdown, gate::markdown_text(judgement));
   if (!arguments.junit.empty()) gate::write_junit_verdict(arguments.junit, judgement);
+  if (!arguments.flame.empty()) gate::write_evidence_page(arguments.flame, evidence);
   return static_cast<int>(judgement.verdict);
 }
 
@@ -124,6 +127,7 @@ Verb gate_verb() {
               {"--json", &arguments->json, "FILE", "Write the verdict as JSON"},
               {"--markdown", &arguments->markdown, "FILE", "Write it for a pull request"},
               {"--junit", &arguments->junit, "FILE", "Write it as JUnit XML"},
+              {"--flame", &arguments->flame, "FILE", "Write a differential flame page"},
           },
       .failure_status = kErrorStatus,
       .run = [arguments] { return run(*arguments); },

@@ -9,7 +9,7 @@ int main(int argc, char** argv) {
 
       report_verb(), annotate_verb(), flame_verb(), export_verb(), script_verb(),
 
-      gate_verb(),
+      diff_verb(),   gate_verb(),
   };
   return run_command_line(verbs, argc, argv);
 }

@@ -1,5 +1,6 @@
 cli_sources = files(
   'annotate.cpp',
+  'diff.cpp',
   'export.cpp',
   'flame.cpp',
   'gate.cpp',

@@ -10,6 +10,7 @@ Verb inject_verb();
 Verb report_verb();
 Verb flame_verb();
 Verb annotate_verb();
+Verb diff_verb();
 Verb export_verb();
 Verb script_verb();
 

@@ -33,8 +33,13 @@ std::vector<uint32_t> ids_of(const std::vector<std::string>& lists) {
 }  // namespace
 
 std::vector<Option> ViewOptions::around(const std::vector<Option>& own) {
+  std::vector<Option> options = without_input(own);
+  options.insert(options.begin(), {"-i,--input", &input_, "FILE", "The recording; - is standard input"});
+  return options;
+}
+
+std::vector<Option> ViewOptions::without_input(const std::vector<Option>& own) {
   std::vector<Option> options = {
-      {"-i,--input", &input_, "FILE", "The recording; - is standard input"},
       {"-f,--force", &force_, "", "Read a recording that another user owns"},
       {"--pid", &pids_, "PID,...", "Only these processes"},
       {"--tid", &tids_, "TID,...", "Only these threads"},
@@ -46,13 +51,13 @@ std::vector<Option> ViewOptions::around(const std::vector<Option>& own) {
       {"--time", &time_, "START,STOP", "Only this range, in seconds; +2 is two seconds after the first sample"},
       {"--no-repair", &no_repair_, "", "Show inlined methods as the JVM labelled them, stray labels included"},
   };
-  options.insert(options.begin() + 2, own.begin(), own.end());
+  options.insert(options.begin() + 1, own.begin(), own.end());
   return options;
 }
 
-perfdata::Recording ViewOptions::open() const {
-  if (!force_) perfdata::require_own_file(input_);
-  return perfdata::Recording(input_);
+perfdata::Recording ViewOptions::open(const std::string& path) const {
+  if (!force_) perfdata::require_own_file(path);
+  return perfdata::Recording(path);
 }
 
 profile::Filter ViewOptions::filter() const {
@@ -67,10 +72,14 @@ profile::Filter ViewOptions::filter() const {
           .scopes = no_repair_ ? symbols::Scopes::kUnrepaired : symbols::Scopes::kRepaired};
 }
 
-OutputFile output_of(const perfdata::Recording& recording, const std::string& path) {
-  if (std::error_code ignored; std::filesystem::equivalent(recording.path(), path, ignored)) {
-    throw Error(fmt::format("{} is the recording itself", path), "Give -o another file.");
+void refuse_to_replace(const std::string& recording, const std::string& output) {
+  if (std::error_code ignored; std::filesystem::equivalent(recording, output, ignored)) {
+    throw Error(fmt::format("{} is the recording itself", output), "Name another file for the output.");
   }
+}
+
+OutputFile output_of(const perfdata::Recording& recording, const std::string& path) {
+  refuse_to_replace(recording.path(), path);
   return OutputFile(path);
 }
 

@@ -12,9 +12,12 @@ class ViewOptions {
  public:
   /// The input's options, then `own`, then the filters. They point into this object.
   std::vector<Option> around(const std::vector<Option>& own);
+  /// The same without -i, for a view that names its recordings itself.
+  std::vector<Option> without_input(const std::vector<Option>& own);
 
-  /// Both throw Error.
-  perfdata::Recording open() const;
+  /// All throw Error.
+  perfdata::Recording open() const { return open(input_); }
+  perfdata::Recording open(const std::string& path) const;
   profile::Filter filter() const;
 
  private:
@@ -30,6 +33,9 @@ class ViewOptions {
   std::vector<std::string> symbols_;
   std::vector<std::string> methods_;
 };
+
+/// Throws Error if `output` is the recording.
+void refuse_to_replace(const std::string& recording, const std::string& output);
 
 /// Where a view of the recording is written. Throws Error rather than replace the recording.
 OutputFile output_of(const perfdata::Recording& recording, const std::string& path);

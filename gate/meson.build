@@ -4,6 +4,7 @@ gate = declare_dependency(
   link_with: static_library('gate',
     'blame.cpp',
     'children.cpp',
+    'evidence_page.cpp',
     'judge.cpp',
     'launch.cpp',
     'launch_log.cpp',

@@ -125,15 +125,10 @@ std::string script_text(const Json& value) {
   return text;
 }
 
-}  // namespace
-
-void write_flame_page(const profile::Profile& profile, FlameTimeline timeline, std::string_view title,
-                      OutputFile& out) {
-  Json about = {{"title", printable(title)},
-                {"bucketNs", timeline.bucket_ns()},
-                {"quality", quality_json(profile)},
-                {"events", Json::array()},
-                {"threads", Json::array()}};
+/// Adds to `about` what both of the page's modes need.
+void write_page(const profile::Profile& profile, const std::vector<FlameTimeline::Bucket>& buckets, Json about,
+                OutputFile& out) {
+  about["events"] = about["threads"] = Json::array();
   std::vector<uint64_t> periods;
   for (const profile::Event& event : profile.events) {
     periods.push_back(period_of(profile, periods.size()));
@@ -149,11 +144,49 @@ void write_flame_page(const profile::Profile& profile, FlameTimeline timeline, s
   NumberWriter numbers(out);
   about["methods"] = write_frames(profile.frames, numbers);
   write_stacks(profile, numbers);
-  write_buckets(profile, timeline.take_buckets(), periods, numbers);
+  write_buckets(profile, buckets, periods, numbers);
   numbers.flush();
   out.write("</script>\n<script id=\"about\" type=\"application/json\">");
   out.write(script_text(about));
   out.write("</script>\n");
+}
+
+Json comparison_json(const Comparison& comparison) {
+  Json json = {{"caveat", printable(comparison.caveat)}, {"weightUnit", comparison.weight_unit}};
+  for (size_t side = 0; side < kComparedSides.size(); ++side) {
+    json["sides"].push_back({{"role", kComparedSides[side]}, {"source", printable(comparison.sides[side].source)}});
+  }
+  json["presence"] = Json::object();
+  for (const MethodChange& method : method_changes(comparison)) {
+    if (method.presence != Presence::kBothOrUnknown)
+      json["presence"][printable(method.name)] = name_of(method.presence);
+  }
+  return json;
+}
+
+}  // namespace
+
+void write_flame_page(const profile::Profile& profile, FlameTimeline timeline, std::string_view title,
+                      OutputFile& out) {
+  const Json about = {
+      {"title", printable(title)}, {"bucketNs", timeline.bucket_ns()}, {"quality", quality_json(profile)}};
+  write_page(profile, timeline.take_buckets(), about, out);
+}
+
+void write_flame_page(const Comparison& comparison, OutputFile& out) {
+  const profile::Profile& profile = comparison.profile;
+  FlameTimeline::Bucket all_time;
+  for (uint32_t tally = 0; tally < profile.tallies.size(); ++tally) {
+    const auto [samples, weight] = profile.tallies[tally].amount;
+    if (samples > 0) all_time.push_back({tally, static_cast<uint32_t>(samples), weight});
+  }
+  const auto& [before, after] = comparison.sides;
+  Json about = {{"title", printable(before.source + " → " + after.source)},
+                {"bucketNs", 0},
+                {"quality", quality_json(profile)},
+                {"comparison", comparison_json(comparison)}};
+  about["quality"]["text"] = before.quality.empty() ? "" : "Before\n" + before.quality + "\nAfter\n" + after.quality;
+  write_page(profile, {all_time}, std::move(about), out);
 }
 
 }  // namespace jitprof::report

@@ -6,5 +6,6 @@ report = declare_dependency(
     'source_archive.cpp', 'source_finder.cpp',
     'collapsed.cpp', 'quality_text.cpp', 'record_counts.cpp', 'rows.cpp', 'sort_keys.cpp', 'table.cpp',
     'firefox.cpp', 'gzip.cpp', 'pprof.cpp', 'script.cpp', 'script_fields.cpp', 'script_places.cpp',
+    'comparison.cpp', 'diff.cpp',
     'flame_page.cpp', 'flame_timeline.cpp', flame_page,
     dependencies: [arch, profile, dependency('minizip'), dependency('nlohmann_json')]))

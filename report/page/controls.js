@@ -18,12 +18,14 @@ function showQuality({quality: {samples, named, incomplete, lost, text}}) {
   byId('quality').textContent = samples > 0 ? parts.join(' · ') : 'No samples';
   byId('quality').classList.toggle('poor', Math.max(samples - named, incomplete, lost) >= samples / 20);
   byId('quality-text').textContent = text;
+  byId('quality').hidden = !text;
 }
 
 /** @param {Profile} profile @param {Update} update */
 export function setUpControls(profile, update) {
   document.title = `${profile.title} · jitprof`;
   byId('title').textContent = profile.title;
+  document.body.classList.toggle('comparing', 'comparison' in profile);
   showQuality(profile);
   const events = [...new Set(profile.tallies.event)].sort((a, b) => a - b);
   byId('event').append(...events.map((event) => make('option', {value: `${event}`}, profile.events[event].name)));

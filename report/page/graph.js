@@ -1,7 +1,8 @@
 // The graph's pointer, keys, scrolling and tooltip.
 
+import {describeChange} from './comparison.js';
 import {byId, clamp, make} from './dom.js';
-import {ROW_HEIGHT, paintBoxes, placeBoxes} from './graph_painter.js';
+import {ROW_HEIGHT, figureOf, paintBoxes, placeBoxes} from './graph_painter.js';
 import {NONE} from './state.js';
 import {amount, counted, percent} from './text.js';
 import {hideTooltip, methodHeading, showTooltip, tierSplit} from './widgets.js';
@@ -16,6 +17,7 @@ const ROWS_AHEAD = 12;
 /** @param {Box} box @param {Box} zoomed */
 function describe(box, zoomed) {
   const {profile, event, total, samples} = box.selection;
+  if (profile.comparison) return describeChange(box);
   const facts = [amount(box.weight, event), counted(box.sum(samples), 'sample')];
   if (zoomed.weight < total && box.depth > zoomed.depth) facts.push(`${percent(box.weight, zoomed.weight)} of zoom`);
   if (!box.inverted && box.method !== NONE) {
@@ -129,6 +131,6 @@ export class Graph {
     this.#draw(clamp(this.#scroller.scrollTop, y + ROW_HEIGHT - this.#scroller.clientHeight, y));
     const {left, top} = this.#canvas.getBoundingClientRect();
     this.#pointAt(to.box, left + to.x, top + y - this.#scroller.scrollTop + ROW_HEIGHT / 2);
-    byId('spoken').textContent = `${to.box.name}, ${percent(to.box.weight, to.box.selection.total)}`;
+    byId('spoken').textContent = `${to.box.name}, ${figureOf(to.box)}`;
   }
 }

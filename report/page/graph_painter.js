@@ -1,5 +1,7 @@
 // Places and draws the boxes that are wide enough to see.
 
+import {boxChange, colourOf} from './changes.js';
+import {changeFigure, presenceOf} from './comparison.js';
 import {startDrawing} from './dom.js';
 import {counted, nameParts, percent} from './text.js';
 /** @import {Box} from './boxes.js' */
@@ -14,6 +16,10 @@ import {counted, nameParts, percent} from './text.js';
 export const ROW_HEIGHT = 20;
 const NARROWEST_BOX = 2;
 const PADDING = 5;
+
+/** @param {Box} box */
+export const figureOf = (box) =>
+  box.selection.profile.comparison ? changeFigure(box) : percent(box.weight, box.selection.total);
 
 /**
  * The rows down to `limit`, with `zoomed` at full width. A box's children that are too narrow form one crowd.
@@ -83,8 +89,13 @@ export function paintBoxes(canvas, rows, {scrollTop, zoomed, matches, pointed, o
   /** @type {(placed: Placed, y: number) => void} */
   const paintBox = ({box, x, width}, y) => {
     const isFaded = matches ? !matches.methods[box.method] : box.depth < zoomed.depth;
-    fillBox(x, y, width, box.colour, isFaded ? 0.25 : 1);
+    fillBox(x, y, width, box.selection.profile.comparison ? colourOf(boxChange(box)) : box.colour, isFaded ? 0.25 : 1);
     pen.fillStyle = pen.strokeStyle = ink;
+    if (presenceOf(box.selection, box.method)) {
+      pen.setLineDash([3, 3]);
+      pen.stroke();
+      pen.setLineDash([]);
+    }
     if (box.method === pointed?.method || (box.method === open && box.depth > zoomed.depth)) {
       pen.globalAlpha = box === pointed ? 1 : 0.5;
       pen.stroke();
@@ -93,7 +104,7 @@ export function paintBoxes(canvas, rows, {scrollTop, zoomed, matches, pointed, o
     const label = fittingLabel(pen, box.name, width - 2 * PADDING);
     pen.globalAlpha = isFaded ? 0.6 : 1;
     pen.fillText(label, x + PADDING, y + ROW_HEIGHT / 2);
-    const figure = percent(box.weight, box.selection.total);
+    const figure = figureOf(box);
     const figureX = x + width - PADDING - 1 - pen.measureText(figure).width;
     pen.globalAlpha *= 0.6;
     if (figureX > x + pen.measureText(label).width + 4 * PADDING) pen.fillText(figure, figureX, y + ROW_HEIGHT / 2);

@@ -2,6 +2,7 @@
 
 import {rootBox} from './boxes.js';
 import {buildCallTree} from './call_tree.js';
+import {showComparison} from './comparison.js';
 import {setUpControls, showControls} from './controls.js';
 import {byId} from './dom.js';
 import {Graph} from './graph.js';
@@ -61,6 +62,7 @@ function start(profile) {
     const totals = step('totals', [selection], () => methodTotals(selection));
     const root = step('root', [selection, inverted, focus], () => rootBox(selection, inverted, focus));
     showControls(state, selection, matches, update);
+    if (profile.comparison) showComparison(selection, profile.comparison);
     step('threads', [selection], () => showThreadMenu(selection, threads, update));
     step('table', [totals, matches, sort], () => showMethodTable(selection, totals, matches, sort, update));
     markOpenRow(method);

@@ -1,6 +1,8 @@
 // The open method: its tiers, hot lines, callers and callees.
 
 import {rootBox} from './boxes.js';
+import {callChanges} from './changes.js';
+import {changeRow, methodFigures} from './comparison.js';
 import {byId, make} from './dom.js';
 import {methodRow} from './method_table.js';
 import {NONE} from './state.js';
@@ -36,12 +38,19 @@ export function showMethodDetail(selection, totals, method, update) {
     make('span', {}, `${name} `, make('b', {}, percent(weight, total)),
       make('span', {className: 'faint'}, ` ${amount(weight, event)}`));
   byId('detail-name').replaceChildren(methodHeading(profile.methods.names[method], file));
-  byId('detail-figures').replaceChildren(
-    make('p', {className: 'keys'}, figure('Self', totals.self[method]), figure('Total', totals.total[method])),
-    tierSplit(rootBox(selection, false, method)));
   byId('focus-callers').onclick = () => update({focus: method, inverted: true, zoom: []});
   byId('focus-callees').onclick = () => update({focus: method, inverted: false, zoom: []});
 
+  if (profile.comparison) {
+    byId('detail-figures').replaceChildren(...methodFigures(selection, method));
+    for (const [id, calls] of Object.entries(callChanges(selection, method))) {
+      showSection(id, calls, ([other, change]) => changeRow(selection, other, change, update));
+    }
+    return;
+  }
+  byId('detail-figures').replaceChildren(
+    make('p', {className: 'keys'}, figure('Self', totals.self[method]), figure('Total', totals.total[method])),
+    tierSplit(rootBox(selection, false, method)));
   const {callers, callees, lines} = breakDown(selection, method);
   showSection('lines', lines.some(({key}) => key > 0) ? lines : [], (line) =>
     make('div', {className: 'row'}, share(line.self, total), share(line.total, total),

@@ -1,3 +1,5 @@
+import {methodChange, sizeOf} from './changes.js';
+import {changeRow} from './comparison.js';
 import {byId, make} from './dom.js';
 import {COLOURS} from './profile.js';
 import {counted, nameParts} from './text.js';
@@ -26,12 +28,17 @@ export function methodRow({profile, total}, totals, method, weights, update) {
  */
 export function showMethodTable(selection, totals, matches, sort, update) {
   const {self, total} = totals;
-  const {names} = selection.profile.methods;
+  const {comparison, methods: {names}} = selection.profile;
   const methods = [...names.keys()].filter((method) => total[method] > 0 && matches?.methods[method] !== 0);
   const column = sort.replace('-', '');
+  const changeOf = (/** @type {number} */ method) =>
+    methodChange(selection, method, column === 'total' ? column : 'self');
   if (column === 'name') {
     const keys = names.map((name) => nameParts(name).core.toLowerCase());
     methods.sort((a, b) => +(keys[a] > keys[b]) - +(keys[a] < keys[b]));
+  } else if (comparison) {
+    const sizes = names.map((_, method) => sizeOf(changeOf(method)));
+    methods.sort((a, b) => sizes[b] - sizes[a] || total[b] - total[a]);
   } else {
     const [first, second] = column === 'self' ? [self, total] : [total, self];
     methods.sort((a, b) => first[b] - first[a] || second[b] - second[a]);
@@ -46,8 +53,9 @@ export function showMethodTable(selection, totals, matches, sort, update) {
   byId('sort-name').textContent = counted(methods.length, 'method');
 
   const rows = byId('method-rows');
-  const nextRows = () => methods.splice(0, ROWS_AT_ONCE)
-    .map((method) => methodRow(selection, totals, method, [self[method], total[method]], update));
+  const nextRows = () => methods.splice(0, ROWS_AT_ONCE).map((method) => comparison
+    ? changeRow(selection, method, changeOf(method), update)
+    : methodRow(selection, totals, method, [self[method], total[method]], update));
   rows.replaceChildren(...nextRows());
   rows.scrollTop = 0;
   rows.onscroll = () => {

@@ -4,10 +4,16 @@ import {byId} from './dom.js';
 
 /**
  * @typedef {{name: string, unit: string, period: number}} ProfileEvent
+ * @typedef {object} Comparison
+ * @property {{role: string, source: string}[]} sides
+ * @property {string} caveat
+ * @property {number} weightUnit
+ * @property {Record<string, string>} presence by name, of the methods that were added or removed
  * @typedef {object} About
  * @property {string} title
  * @property {number} bucketNs
  * @property {{samples: number, named: number, incomplete: number, lost: number, text: string}} quality
+ * @property {Comparison} [comparison]
  * @property {ProfileEvent[]} events
  * @property {{name: string, tid: number}[]} threads
  * @property {{names: string[], files: string[]}} methods

@@ -15,7 +15,12 @@ export function percent(part, whole) {
 export const counted = (count, noun) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
 /** @param {number} ns */
-export const duration = (ns) => (ns >= 1e9 ? `${+(ns / 1e9).toFixed(2)} s` : `${+(ns / 1e6).toPrecision(3)} ms`);
+export function duration(ns) {
+  if (ns >= 1e9) return `${+(ns / 1e9).toFixed(2)} s`;
+  const rounded = +ns.toPrecision(3);
+  const [scale, unit] = rounded >= 1e6 || ns === 0 ? [1e6, 'ms'] : rounded >= 1e3 ? [1e3, 'µs'] : [1, 'ns'];
+  return `${+(rounded / scale).toPrecision(3)} ${unit}`;
+}
 
 /** @param {number} weight @param {ProfileEvent} event */
 export function amount(weight, event) {

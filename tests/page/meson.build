@@ -1,1 +1,1 @@
-suites += {'page': [files('page_test.cpp'), [jitdump, report]]}
+suites += {'page': [files('page_test.cpp'), [gate, jitdump, report]]}

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "gate/evidence_page.h"
 #include "report/flame_page.h"
 #include "tests/support/skip.h"
 #include "tests/symbols/fake_jvm.h"
@@ -110,6 +111,49 @@ TEST_CASE("the page folds start frames, and takes odd names, deep stacks, severa
   HandMadePage().write(scratch, "empty.html");
   scratch.output_of("head -c -300 deep.html >cut.html");
   check_in_browser(scratch, "edges");
+}
+
+/// Three launches a side, in which `main` calls `work`. Its own code takes as long as base's `work`.
+void add_benchmark(gate::Evidence& evidence, const std::string& name, std::array<double, 2> work_ns) {
+  gate::Benchmark& benchmark = evidence.benchmarks.emplace_back(gate::Benchmark{.name = name, .base_count = 3});
+  profile::Profile& profile = benchmark.profile;
+  profile.stacks = {{profile::kNoStack, profile.frames.intern({.name = "B.main", .kind = FrameKind::kCompiled})},
+                    {0, profile.frames.intern({.name = "B.work", .kind = FrameKind::kCompiled})}};
+  for (uint32_t launch = 0; launch < 6; ++launch) {
+    const double operations = 1e6 * (1 + launch);
+    const double ns = work_ns[launch / 3];
+    const auto samples = static_cast<uint64_t>(1000 * ns / work_ns[0]);
+    benchmark.launches.push_back({.cpu_ns = (work_ns[0] + ns) * operations, .work = operations});
+    profile.tallies.push_back({launch, 0, 0, {1000, 1000 * kMillisecond}});
+    profile.tallies.push_back({launch, 0, 1, {samples, samples * kMillisecond}});
+  }
+}
+
+TEST_CASE("the page compares two recordings, and the gate's two sides") {
+  const auto record = [](FakeJvm& jvm, const std::map<std::string, int>& samples) {
+    jvm.compile(20, 0, jvm.method("main"));
+    int slot = 0;
+    uint64_t time = 0;
+    for (const auto& [name, count] : samples) {
+      jvm.compile(20, ++slot, jvm.method(name));
+      for (int i = 0; i < count; ++i) jvm.recording.sample(time += kMillisecond, jvm.kPid, {jvm.in(slot), jvm.in(0)});
+    }
+    return jvm.write();
+  };
+  FakeJvm before;
+  FakeJvm after;
+  record(after, {{"slow", 400}, {"same", 155}, {"fresh", 95}});
+  after.scratch.output_of(fmt::format(
+      "cp {0} '<old>' && cp -r {0}.jit '<old>.jit' && jitprof diff '<old>' perf.data --flame diff.html && "
+      "for side in base head; do for n in 1 2 3; do mkdir -p $side; cp perf.data $side/$n.data; "
+      "cp -r perf.data.jit $side/$n.data.jit; done; done; jitprof gate --judge . --flame gate.html; test -s gate.html",
+      record(before, {{"slow", 100}, {"same", 145}, {"gone", 200}, {"rare", 5}})));
+
+  gate::Evidence evidence;
+  add_benchmark(evidence, "parse", {2000, 3000});
+  add_benchmark(evidence, "add", {0.5, 0.25});
+  gate::write_evidence_page(after.scratch.path("benchmarks.html"), evidence);
+  check_in_browser(after.scratch, "comparisons");
 }
 
 TEST_CASE("the page never replaces its recording") {

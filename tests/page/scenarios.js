@@ -1,4 +1,4 @@
-// Usage: node scenarios.js views|edges, in a folder with the pages that page_test.cpp writes.
+// Usage: node scenarios.js views|edges|comparisons, in a folder with the pages that page_test.cpp writes.
 
 import assert from 'node:assert/strict';
 import {withBrowser} from './browser.js';
@@ -157,4 +157,38 @@ async function edges(page, open, faults) {
   assert.match(faults.splice(0).join(), /Content Security Policy/);
 }
 
-await withBrowser(process.argv[2] === 'views' ? views : edges);
+/** @type {Scenario} */
+async function comparisons(page, open) {
+  const table = () => texts(page, '#method-rows .row');
+  await open('diff.html');
+  assert.match(await text(page, '#sides > *'),
+    /^Before <old> 450 ms 450 samples\|After perf.data 650 ms 650 samples\|Change \+200 ms \+44%\|.* no verdict/);
+  assert.match(await text(page, '#legend'), /Faster after .* Slower after added or removed/);
+  assert.deepEqual(await table(), [
+    '100 ms 400 ms +300 ms Main.slow app', '200 ms 0 −200 ms removed Main.gone app',
+    '0 95 ms +95 ms added Main.fresh app', '145 ms 155 ms +10 ms Main.same app',
+    '5 ms 0 −5 ms Main.rare app', '0 0 0 Main.main app']);
+  await page.click('#sort-total');
+  assert.equal((await table())[1], '450 ms 650 ms +200 ms Main.main app');
+
+  const [slow, same, gone] = [await colourAt(page, 0.2, 2), await colourAt(page, 0.6, 2), await colourAt(page, 0.8, 2)];
+  assert(slow[0] - slow[2] > 100 && gone[2] - gone[0] > 100 && Math.abs(same[0] - same[2]) < 15, 'orange, blue, grey');
+  assert.match(await boxAt(page, 0.6, 2), /^Main.same .* Total 145 ms 155 ms \+10 ms \+6.9% .* within sampling noise$/);
+  assert.match(await boxAt(page, 0.8, 2), /^Main.gone app removed .* Total 200 ms 0 −200 ms −100% .* 0 after$/);
+  assert.match(await boxAt(page, 0.5, 1), /Total 450 ms 650 ms \+200 ms \+44% Self 0 0 0/);
+  await page.mouse.down();
+  await page.mouse.up();
+  assert.equal((await texts(page, '#callees .row'))[1], '200 ms 0 −200 ms removed Main.gone app');
+  await open('diff.html', '#inverted=true');
+  assert.match(await boxAt(page, 0.2, 2), /^Main.main .* Total 100 ms 400 ms \+300 ms \+300% 100 samples/);
+
+  await open('gate.html');
+  assert.match(await text(page, '#summary, #sides > div'),
+    /^CPU time per launch\|Before base \(3 launches\) 650 ms .*\|After head \(3 launches\) 650 ms .*\|Change 0 0%$/);
+  await open('benchmarks.html', '#sort=total&search=benchmark');
+  assert.equal(await text(page, '#summary'), 'CPU time per unit of work');
+  assert.deepEqual(await table(), ['4 µs 5 µs +1 µs [benchmark: parse]', '1 ns 0.75 ns −0.25 ns [benchmark: add]']);
+  assert.match(await boxAt(page, 0.2, 3), /^B.work .* Total 2 µs 3 µs \+1 µs \+50%/);
+}
+
+await withBrowser({views, edges}[process.argv[2]] ?? comparisons);
