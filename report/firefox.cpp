@@ -48,17 +48,16 @@ class Table {
   size_t length_ = 0;
 };
 
-/// Rows of frames and stacks have the profile's own numbers.
+/// Rows of stacks have the profile's own numbers.
 class SharedTables {
  public:
   explicit SharedTables(const profile::Profile& profile) : labels_(profile.frames) {
-    for (symbols::FrameId id = 0; id < profile.frames.size(); ++id) {
-      const symbols::Frame& frame = profile.frames[id];
-      frames_.add({function_row(frame), static_cast<int>(frame.kind), frame.is_inlined() ? 1 : 0,
-                   frame.line == 0 ? Json() : Json(frame.line), nullptr, -1, 0, nullptr, nullptr});
-    }
+    // The profile also has the frames of samples that a filter left out.
+    std::vector<std::optional<size_t>> frame_rows(profile.frames.size());
     for (const profile::Stack& stack : profile.stacks) {
-      stacks_.add({stack.frame, stack.caller == profile::kNoStack ? Json() : Json(stack.caller)});
+      std::optional<size_t>& row = frame_rows[stack.frame];
+      if (!row) row = add_frame(profile.frames[stack.frame]);
+      stacks_.add({*row, stack.caller == profile::kNoStack ? Json() : Json(stack.caller)});
     }
   }
 
@@ -112,6 +111,11 @@ class SharedTables {
     return entry->second;
   }
 
+  size_t add_frame(const symbols::Frame& frame) {
+    return frames_.add({function_row(frame), static_cast<int>(frame.kind), frame.is_inlined() ? 1 : 0,
+                        frame.line == 0 ? Json() : Json(frame.line), nullptr, -1, 0, nullptr, nullptr});
+  }
+
   FrameLabels labels_;
   StringTable strings_;
   Table stacks_{"frame", "prefix"};
@@ -139,8 +143,8 @@ std::vector<Samples> samples_by_thread(const profile::Profile& profile, std::spa
     const auto [entry, is_new] = numbers.try_emplace({thread.pid, thread.tid}, threads.size());
     (is_new ? threads.emplace_back() : threads[entry->second]).push_back(sample);
   }
-  for (Samples& thread : threads) std::ranges::stable_sort(thread, {}, &profile::TimedSample::time);
-  std::ranges::stable_sort(threads, std::greater(), &Samples::size);
+  for (Samples& thread : threads) std::ranges::sort(thread, {}, &profile::TimedSample::time);
+  std::ranges::sort(threads, std::greater(), &Samples::size);
   return threads;
 }
 

@@ -19,7 +19,7 @@ enum ProfileField { kSampleType = 1, kSample, kMapping, kLocation, kFunction, kS
 enum LaterProfileField { kPeriodType = 11, kPeriod, kComment };
 enum ValueTypeField { kType = 1, kUnit };
 enum SampleField { kLocationIds = 1, kValues, kLabel };
-enum LabelField { kKey = 1, kText };
+enum LabelField { kKey = 1, kText, kNumber };
 enum CommonField { kId = 1 };
 enum MappingField { kPath = 5, kHasFunctions = 7, kHasFileNames, kHasLineNumbers, kHasInlineFrames };
 enum LocationField { kMappingId = 2, kLine = 4 };
@@ -131,16 +131,15 @@ class PprofWriter {
     sample.add_packed_uint32(kLocationIds, location_ids_.begin(), location_ids_.end());
     const std::array values = {tally.amount.samples, tally.amount.weight};
     sample.add_packed_uint64(kValues, values.begin(), values.end());
-    const auto add_label = [&](std::string_view key, const std::string& text) {
+    const auto add_label = [&](std::string_view key, LabelField field, int64_t value) {
       pbf_writer label(sample, kLabel);
       label.add_uint64(kKey, strings_.number_of(key));
-      label.add_uint64(kText, strings_.number_of(text));
+      label.add_int64(field, value);
     };
     const profile::Thread& thread = profile_.threads[tally.thread];
-    add_label("thread", label_of(thread));
-    // As text, since pprof takes a number for an amount and would round it.
-    add_label("pid", std::to_string(static_cast<int32_t>(thread.pid)));
-    add_label("tid", std::to_string(static_cast<int32_t>(thread.tid)));
+    add_label("thread", kText, strings_.number_of(label_of(thread)));
+    add_label("pid", kNumber, static_cast<int32_t>(thread.pid));
+    add_label("tid", kNumber, static_cast<int32_t>(thread.tid));
   }
 
   const profile::Profile& profile_;

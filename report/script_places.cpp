@@ -148,8 +148,10 @@ void PlaceWriter::branch_end(uint64_t value) {
     symbol(function_at(address), address, true);
   } else {
     const symbols::Mapping* mapping = file_at(address);
-    const bool is_absolute = mapping == nullptr || mapping->file->path.starts_with(symbols::kKernelLibrary);
-    append(out_, "{:#x}", is_absolute ? value : mapping->file_offset_of(value));
+    // A kernel mapping has an address in place of its file offset.
+    const uint64_t file_offset =
+        mapping == nullptr || address.space == AddressSpace::kKernel ? 0 : mapping->file_offset;
+    append(out_, "{:#x}", mapping == nullptr ? value : value - mapping->address + file_offset);
   }
   if (has(kDso)) library(function_at(address));
 }

@@ -21,7 +21,7 @@ configure() {
 # Usage: build FOLDER TARGET...
 build() { ninja -j "$(nproc)" -C "$@"; }
 
-# Installs the tools that check and test the flame graph page.
+# Installs the tools that check and test the flame graph page and the Firefox export.
 install_node_modules() {
   if [[ node_modules/.package-lock.json -nt package-lock.json ]]; then return; fi
   # Debian's npm would displace a Node.js from elsewhere.

@@ -22,6 +22,7 @@ TEST_CASE("mapping a FIFO is refused and does not hang") {
 
 TEST_CASE("printable text has no control characters and keeps the rest") {
   CHECK(printable("a\n\x1b[2J\xc2\x9b größe") == "a\\x0a\\x1b[2J\\x9b größe");
+  CHECK(printable("€😀\x9b\xc0\x80\xed\xa0\x80\xe2\x82") == R"(€😀\x9b\xc0\x80\xed\xa0\x80\xe2\x82)");
 }
 
 }  // namespace jitprof

@@ -1,1 +1,1 @@
-suites += {'report': [files('annotate_test.cpp', 'jit_view_test.cpp', 'diff_test.cpp', 'report_test.cpp'), jitdump]}
+suites += {'report': [files('annotate_test.cpp', 'export_test.cpp', 'jit_view_test.cpp', 'diff_test.cpp', 'report_test.cpp'), jitdump]}
