@@ -49,13 +49,11 @@ RecordedLaunch::RecordedLaunch(const std::string& recording_path) : path(recordi
   profile = profile::load(recording, {.names_native_code = false, .on_sample = keep});
 
   const std::vector<uint64_t>& ids = recording.events().front().ids;
-  const auto if_own = [&](auto found) {
-    return found && !ids.empty() && found->event_id == ids.front() ? found : std::nullopt;
-  };
-  const jitdump::Summary summary = if_own(jitdump::read_summary(jit_folder_of(path))).value_or(jitdump::Summary());
+  const jitdump::Summary summary = jitdump::read_summary_of(jit_folder_of(path), ids).value_or(jitdump::Summary());
   kernel_refused = summary.kernel_refused;
   has_unrecorded_work = summary.has_unrecorded_work;
-  if (const std::optional<LaunchLog> own_log = if_own(read_launch_log(path))) {
+  if (const std::optional<LaunchLog> own_log = read_launch_log(path);
+      own_log && own_log->event_id == summary.event_id) {
     log = *own_log;
   } else {
     const bool is_empty = samples.empty();

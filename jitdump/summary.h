@@ -18,6 +18,8 @@ struct Summary {
   bool kernel_refused = false;
   /// A daemon that was not sampled worked for the command. A note says which.
   bool has_unrecorded_work = false;
+  /// The lines of /proc/kallsyms that the samples need, so that they have names after a reboot too, and at once.
+  std::string kernel_symbols;
   /// Sentences for every reader of the recording, such as a JVM that ran without the agent.
   std::vector<std::string> notes;
 };
@@ -28,5 +30,8 @@ void write_summary(const std::string& jit_folder, const Summary& summary);
 
 /// Nullopt if the folder has none. Throws Error if it is damaged.
 std::optional<Summary> read_summary(const std::string& jit_folder);
+
+/// As read_summary(), but nullopt too if it is not that of the recording whose first event has these ids.
+std::optional<Summary> read_summary_of(const std::string& jit_folder, const std::vector<uint64_t>& event_ids);
 
 }  // namespace jitprof::jitdump

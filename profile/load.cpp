@@ -22,19 +22,6 @@ bool follows_cpu_time(const perf_event_attr& attr) {
          (attr.type == PERF_TYPE_HARDWARE && static_cast<uint32_t>(attr.config) == PERF_COUNT_HW_CPU_CYCLES);
 }
 
-/// The kernel takes 50 ms to list its symbols. Until this many samples are read, which takes longer, those in the
-/// kernel are set aside. A count, unlike a clock, gives the same profile each time.
-constexpr uint64_t kSamplesBeforeKernelNames = 100'000;
-
-struct PostponedSample {
-  uint32_t event;
-  Thread thread;
-  uint64_t time;
-  Amount amount;
-  std::vector<symbols::CodeAddress> kernel_addresses;
-  std::vector<symbols::FrameId> user_frames;
-};
-
 class Loader {
  public:
   Loader(const perfdata::Recording& recording, const LoadOptions& options, Profile& profile,
@@ -55,7 +42,6 @@ class Loader {
       progress.reach(stream.position());
       add(*record);
     }
-    add_postponed();
     profile_.lost_samples += std::max(lost_in_rings_, lost_by_final_count_);
     if (stream.cut()) profile_.notes.push_back(perfdata::cut_notice(recording_));
     if (const std::optional<jitdump::Summary> summary = find_summary()) {
@@ -114,35 +100,8 @@ class Loader {
     const symbols::ProcessTable& table = resolver_.processes();
     const ThreadKey thread{sample.pid, sample.tid, table.thread_name(sample.tid), table.thread_name(sample.pid)};
     const Amount amount{1, std::max<uint64_t>(sample.period, 1)};
-    if (++samples_read_ == kSamplesBeforeKernelNames) add_postponed();
-    std::vector<symbols::CodeAddress> kernel;
-    const bool may_wait = options_.names_native_code && samples_read_ < kSamplesBeforeKernelNames && !options_.visit;
-    const auto frames = resolver_.stack_of(sample, may_wait ? &kernel : nullptr);
-    if (kernel.empty()) {
-      const bool is_kept = builder_.add(event, thread, frames, sample.time, amount);
-      if (is_kept && options_.visit) options_.visit({event, sample, resolver_.latest_addresses(), resolver_});
-      return;
-    }
-    postponed_.push_back({event,
-                          {thread.pid, thread.tid, std::string(thread.name), std::string(thread.process_name)},
-                          sample.time,
-                          amount,
-                          std::move(kernel),
-                          {frames.begin(), frames.end()}});
-  }
-
-  void add_postponed() {
-    std::vector<symbols::FrameId> frames;
-    for (const PostponedSample& sample : std::exchange(postponed_, {})) {
-      const Thread& thread = sample.thread;
-      frames.clear();
-      for (const symbols::CodeAddress address : sample.kernel_addresses) {
-        std::ranges::copy(resolver_.frames_at(thread.pid, sample.time, address), std::back_inserter(frames));
-      }
-      frames.insert(frames.end(), sample.user_frames.begin(), sample.user_frames.end());
-      builder_.add(sample.event, {thread.pid, thread.tid, thread.name, thread.process_name}, frames, sample.time,
-                   sample.amount);
-    }
+    const bool is_kept = builder_.add(event, thread, resolver_.stack_of(sample), sample.time, amount);
+    if (is_kept && options_.visit) options_.visit({event, sample, resolver_.latest_addresses(), resolver_});
   }
 
   /// perf inject writes a recording with no folder of its own, but with images beside the first one's dumps.
@@ -151,10 +110,8 @@ class Loader {
     for (const symbols::JitDump* dump : resolver_.processes().dumps()) {
       folders.push_back(dump->path().substr(0, dump->path().rfind('/')));
     }
-    const std::vector<uint64_t>& ids = recording_.events().front().ids;
     for (const std::string& folder : folders) {
-      std::optional<jitdump::Summary> summary = jitdump::read_summary(folder);
-      if (summary && !ids.empty() && summary->event_id == ids.front()) return summary;
+      if (auto summary = jitdump::read_summary_of(folder, recording_.events().front().ids)) return summary;
     }
     return std::nullopt;
   }
@@ -181,8 +138,6 @@ class Loader {
   Builder builder_;
   std::vector<bool> is_selected_;  ///< by event
   std::optional<uint64_t> first_time_;
-  uint64_t samples_read_ = 0;
-  std::vector<PostponedSample> postponed_;
   uint64_t lost_in_rings_ = 0;
   uint64_t lost_by_final_count_ = 0;
 };

@@ -59,7 +59,7 @@ struct TimedSample {
   uint32_t tally = 0;
 };
 
-/// Hears of each sample that a profile takes in, not always in time order.
+/// Hears of each sample that a profile takes in, in time order.
 using SampleListener = std::function<void(const TimedSample&)>;
 
 struct Profile {

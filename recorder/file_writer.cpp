@@ -6,6 +6,8 @@
 #include "base/clock.h"
 #include "perfdata/record_encoder.h"
 #include "recorder/mapped_file.h"
+#include "symbols/callchain.h"
+#include "symbols/kallsyms.h"
 #include "symbols/running_kernel.h"
 
 namespace jitprof::recorder {
@@ -72,6 +74,12 @@ void FileWriter::describe_kernel() {
   append_encoded();
 }
 
+std::string FileWriter::sampled_kernel_symbols() const {
+  if (kernel_addresses_.empty() || symbols::running_kernel_text_address() == 0) return {};
+  return symbols::Kallsyms(symbols::Kallsyms::read_running())
+      .excerpt({kernel_addresses_.begin(), kernel_addresses_.end()});
+}
+
 void FileWriter::note_build_id(const perfdata::Mmap& mapping) {
   if (identified_files_.contains(mapping.path)) return;
   identified_files_.emplace(mapping.path);
@@ -88,6 +96,11 @@ void FileWriter::append_encoded() {
 
 void FileWriter::on_sample(uint32_t event, const perfdata::Sample& sample) {
   ++counts_.samples;
+  if (symbols::space_of_cpu_mode(sample.misc) == symbols::AddressSpace::kKernel) {
+    symbols::for_each_address(sample, [&](symbols::CodeAddress address) {
+      if (address.space == symbols::AddressSpace::kKernel) kernel_addresses_.insert(address.value);
+    });
+  }
   round_is_empty_ = false;
   perfdata::encode_sample(encoded_, events_[event].attr, sample);
   append_encoded();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <unordered_set>
 
 #include "perfdata/writer.h"
 #include "recorder/output_place.h"
@@ -27,6 +28,9 @@ class FileWriter final : public Stage {
   void end_round();
   void checkpoint() { writer_.checkpoint(); }
 
+  /// For jitdump::Summary::kernel_symbols.
+  std::string sampled_kernel_symbols() const;
+
   const Counts& counts() const { return counts_; }
 
  private:
@@ -38,6 +42,7 @@ class FileWriter final : public Stage {
   perfdata::Writer writer_;
   Encoder encoded_;
   std::set<std::string, std::less<>> identified_files_;
+  std::unordered_set<uint64_t> kernel_addresses_;
   bool round_is_empty_ = true;
   Counts counts_;
 };

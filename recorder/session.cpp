@@ -141,6 +141,7 @@ class Session final : Stage {
     agents_.close();
     jvms_.add_notes(agents_, command_.ended(), summary_);
     const CpuTime time = command_.cpu_time() + jvms_.cpu_time_so_far();
+    summary_.kernel_symbols = writer_.sampled_kernel_symbols();
     summary_.user_ns = time.user_ns;
     summary_.system_ns = time.system_ns;
     jitdump::write_summary(place_.jit_folder(), summary_);

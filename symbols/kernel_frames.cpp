@@ -1,8 +1,7 @@
 #include "symbols/kernel_frames.h"
 
-#include <charconv>
-
 #include "base/text.h"
+#include "jitdump/summary.h"
 #include "symbols/native_frames.h"
 #include "symbols/running_kernel.h"
 
@@ -25,25 +24,8 @@ bool KernelFrames::is_recorded_build(const FileIdentity& image) const {
                           : is_same_build_id(recorded, bytes_of(running_kernel_build_id()));
 }
 
-// A line is "ADDRESS TYPE NAME", and in a module ends with a tab and "[MODULE]".
-void KernelFrames::read_symbols() {
-  text_ = read_file("/proc/kallsyms").value_or("");
-  for (const std::string_view line : split(text_, "\n")) {
-    Symbol symbol{};
-    const std::string_view rest(std::from_chars(line.begin(), line.end(), symbol.address, 16).ptr, line.end());
-    if (rest.size() < 4 || symbol.address == 0) continue;
-    const size_t tab = rest.find('\t', 3);
-    if (tab != std::string_view::npos) symbol.module = rest.substr(tab + 1);
-    const std::string_view name = rest.substr(0, tab).substr(3);
-    const bool is_code = std::string_view("tTwW").find(rest[1]) != std::string_view::npos;
-    if (is_code && name != "_etext" && name != "_einittext") symbol.name = name;
-    symbols_.push_back(symbol);
-  }
-  if (!std::ranges::is_sorted(symbols_, {}, &Symbol::address)) std::ranges::stable_sort(symbols_, {}, &Symbol::address);
-}
-
 // The kernel's mapping is named kKernelLibrary plus a symbol, whose address stands in for the file offset.
-std::string_view KernelFrames::start_reading(const Process& kernel) {
+std::string_view KernelFrames::read_symbols(const Process& kernel) {
   const Mapping* image = nullptr;
   kernel.mappings.for_each_in(0, UINT64_MAX, [&](const auto& range) {
     if (range.value.file != nullptr && range.value.file->path.starts_with(kKernelLibrary)) image = &range.value;
@@ -52,46 +34,33 @@ std::string_view KernelFrames::start_reading(const Process& kernel) {
     notes_.add("The kernel's address was hidden from the recorder. Record as root, or: sysctl kernel.kptr_restrict=0");
     return "kernel address not recorded";
   }
-  if (!is_recorded_build(*image->file)) {
+  std::string kept = jitdump::read_summary_of(jit_folder_of(recording_.path()), recording_.events().front().ids)
+                         .value_or(jitdump::Summary())
+                         .kernel_symbols;
+  if (kept.empty() && !is_recorded_build(*image->file)) {
     notes_.add("The running kernel is not the recorded one. Kernel frames have names only under that kernel.");
     return "another kernel";
   }
-  anchor_name_ = image->file->path.substr(kKernelLibrary.size());
-  anchor_address_ = image->file_offset;
-  reading_ = std::async(std::launch::async, [this] { read_symbols(); });
-  return {};
-}
-
-std::string_view KernelFrames::finish_reading() {
-  reading_.get();
-  const auto anchor = std::ranges::find(symbols_, anchor_name_.empty() ? "_text" : anchor_name_, &Symbol::name);
-  if (anchor == symbols_.end()) {
+  symbols_.emplace(kept.empty() ? Kallsyms::read_running() : std::move(kept));
+  const std::string anchor_name = image->file->path.substr(kKernelLibrary.size());
+  const Kallsyms::Symbol* anchor = symbols_->named(anchor_name.empty() ? "_text" : anchor_name);
+  if (anchor == nullptr) {
     notes_.add("/proc/kallsyms hides the kernel's symbols. Run as root, or: sysctl kernel.kptr_restrict=0");
     return "kernel symbols hidden";
   }
-  shift_ = anchor->address - anchor_address_;
+  shift_ = anchor->address - image->file_offset;
   return {};
 }
 
-const KernelFrames::Symbol* KernelFrames::symbol_at(uint64_t address) const {
-  const auto after = std::ranges::upper_bound(symbols_, address, {}, &Symbol::address);
-  return after == symbols_.begin() || after[-1].name.empty() ? nullptr : &after[-1];
-}
-
-void KernelFrames::prepare(const Process& kernel) {
-  if (!failure_) failure_ = start_reading(kernel);
-}
-
 FrameId KernelFrames::frame_at(const Process& kernel, uint64_t address) {
-  prepare(kernel);
-  if (reading_.valid()) failure_ = finish_reading();
+  if (!failure_) failure_ = read_symbols(kernel);
   const Mapping* mapping = kernel.file_at(address);
   const bool is_module = mapping != nullptr && !mapping->file->path.starts_with(kKernelLibrary);
   const std::string library = is_module ? module_name(mapping->file->path) : std::string(kKernelLibrary);
   if (!failure_->empty()) return frames_.intern_unnamed(*failure_, FrameKind::kKernel, library);
 
   // Each load of a module gets its own address, so it is named only if it still lies where it lay.
-  const Symbol* symbol = symbol_at(address + shift_);
+  const Kallsyms::Symbol* symbol = symbols_->at(address + shift_);
   const bool fits =
       symbol != nullptr && (is_module ? shift_ == 0 && symbol->module == library : symbol->module.empty());
   if (!fits) return frames_.intern_unnamed("no kernel symbol", FrameKind::kKernel, library);

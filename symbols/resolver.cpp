@@ -75,7 +75,6 @@ class Resolver::Implementation {
 
   Site site_at(uint32_t pid, uint64_t time, CodeAddress address);
   const FrameTable& frames() const { return frames_; }
-  void prepare_kernel() { kernel_.prepare(table.process(perfdata::kKernelPid)); }
 
   std::vector<FrameId> frames_in(const MachineCode& code, uint64_t offset) {
     std::vector<FrameId> chain;
@@ -264,17 +263,13 @@ const FrameTable& Resolver::frames() const { return implementation_->frames(); }
 
 std::span<const CodeAddress> Resolver::latest_addresses() const { return implementation_->addresses; }
 
-std::span<const FrameId> Resolver::stack_of(const perfdata::Sample& sample, std::vector<CodeAddress>* postponed) {
+std::span<const FrameId> Resolver::stack_of(const perfdata::Sample& sample) {
   implementation_->limit_memory();
   std::vector<FrameId>& stack = implementation_->stack;
   stack.clear();
   implementation_->addresses.clear();
   const Process& process = processes().process(sample.pid);
   for_each_address(sample, [&](CodeAddress address) {
-    if (postponed != nullptr && stack.empty() && address.space == AddressSpace::kKernel) {
-      implementation_->prepare_kernel();
-      return postponed->push_back(address);
-    }
     for (const FrameId frame : implementation_->frames_at(sample.pid, process, sample.time, address)) {
       stack.push_back(frame);
     }

@@ -39,9 +39,7 @@ class Resolver {
   std::span<const CodeAddress> latest_addresses() const;
 
   /// The frames of all the sample's addresses, leaf first. Valid until the next call.
-  /// With `postponed`, the kernel's addresses at the leaf go there instead, for frames_at() to name at any later time,
-  /// and the kernel's symbols are read meanwhile.
-  std::span<const FrameId> stack_of(const perfdata::Sample& sample, std::vector<CodeAddress>* postponed = nullptr);
+  std::span<const FrameId> stack_of(const perfdata::Sample& sample);
 
   /// An address that stands for a frame such as "[incomplete: CAUSE]", for a callchain that is made while reading.
   uint64_t address_of_marker(std::string_view name);

@@ -1,0 +1,54 @@
+#include "symbols/kallsyms.h"
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+
+#include "base/file.h"
+#include "base/text.h"
+
+namespace jitprof::symbols {
+
+// A line is "ADDRESS TYPE NAME", and in a module ends with a tab and "[MODULE]".
+Kallsyms::Kallsyms(std::string text) : text_(std::move(text)) {
+  for (const std::string_view line : split(text_, "\n")) {
+    Symbol symbol{.line = line};
+    const std::string_view rest(std::from_chars(line.begin(), line.end(), symbol.address, 16).ptr, line.end());
+    if (rest.size() < 4 || symbol.address == 0) continue;
+    const size_t tab = rest.find('\t', 3);
+    if (tab != std::string_view::npos) symbol.module = rest.substr(tab + 1);
+    const std::string_view name = rest.substr(0, tab).substr(3);
+    const bool is_code = std::string_view("tTwW").find(rest[1]) != std::string_view::npos;
+    if (is_code && name != "_etext" && name != "_einittext") symbol.name = name;
+    symbols_.push_back(symbol);
+  }
+  if (!std::ranges::is_sorted(symbols_, {}, &Symbol::address)) std::ranges::stable_sort(symbols_, {}, &Symbol::address);
+}
+
+std::string Kallsyms::read_running() { return read_file("/proc/kallsyms").value_or(""); }
+
+const Kallsyms::Symbol* Kallsyms::last_up_to(uint64_t address) const {
+  const auto after = std::ranges::upper_bound(symbols_, address, {}, &Symbol::address);
+  return after == symbols_.begin() ? nullptr : &after[-1];
+}
+
+const Kallsyms::Symbol* Kallsyms::at(uint64_t address) const {
+  const Symbol* symbol = last_up_to(address);
+  return symbol == nullptr || symbol->name.empty() ? nullptr : symbol;
+}
+
+const Kallsyms::Symbol* Kallsyms::named(std::string_view name) const {
+  const auto found = std::ranges::find(symbols_, name, &Symbol::name);
+  return found == symbols_.end() ? nullptr : &*found;
+}
+
+std::string Kallsyms::excerpt(const std::vector<uint64_t>& addresses) const {
+  std::set<const Symbol*> kept{named("_text")};
+  for (const uint64_t address : addresses) kept.insert(last_up_to(address));
+  kept.erase(nullptr);
+  std::string text;
+  for (const Symbol* symbol : kept) text.append(symbol->line).append("\n");
+  return text;
+}
+
+}  // namespace jitprof::symbols
