@@ -101,7 +101,9 @@ std::optional<Register> whole_register(const ZydisDecodedOperand& operand) {
 void append_effects(const Instruction& instruction, bool ignore_spills, std::vector<Effect>& effects) {
   switch (instruction.info.mnemonic) {
     case ZYDIS_MNEMONIC_CALL:
-      return forget(~kKeptAcrossCalls, effects);
+      // A call of the next instruction is a way to push its address.
+      return instruction.target() == instruction.end() ? push(instruction.operands[0], effects)
+                                                       : forget(~kKeptAcrossCalls, effects);
     case ZYDIS_MNEMONIC_PUSH:
       return push(instruction.operands[0], effects);
     case ZYDIS_MNEMONIC_PUSHFQ:

@@ -23,7 +23,7 @@ class PathFinder {
       current_.effects.resize(fork.effect_count);
       if (!current_.effects.empty()) current_.effects.back() = fork.last_effect;
       current_.popped = fork.popped;
-      current_.changes_frame_pointer = fork.changes_frame_pointer;
+      current_.written = fork.written;
       follow(fork.address);
     }
     // What a frame is read from: the interpreter's convention has the caller's stack pointer in r13, and that for
@@ -40,7 +40,7 @@ class PathFinder {
     size_t effect_count = 0;
     Effect last_effect{};  ///< later instructions may merge into it
     RegisterSet popped = 0;
-    bool changes_frame_pointer = false;
+    RegisterSet written = 0;
   };
 
   bool inside(uint64_t address) const { return address >= search_.start && address < search_.end; }
@@ -56,8 +56,8 @@ class PathFinder {
     const ExitPath* rest = search_.known_path ? search_.known_path(address) : nullptr;
     if (rest == nullptr || rest->exit > search_.good_enough) return false;
     current_.effects.insert(current_.effects.end(), rest->effects.begin(), rest->effects.end());
-    current_.popped |= rest->popped;
-    current_.changes_frame_pointer |= rest->changes_frame_pointer;
+    current_.popped = (current_.popped & ~rest->written) | rest->popped;
+    current_.written |= rest->written;
     offer(rest->exit, rest->jump_register);
     return true;
   }
@@ -69,14 +69,17 @@ class PathFinder {
   }
 
   void record_effects() {
-    const size_t before = current_.effects.size();
+    // A register that becomes unknown can join those of the effect before.
+    const bool may_merge = !current_.effects.empty() && current_.effects.back().kind == Effect::Kind::kForget;
+    const size_t before = current_.effects.size() - (may_merge ? 1 : 0);
     append_effects(instruction_, search_.ignores_spills, current_.effects);
     const bool pops = instruction_.info.mnemonic == ZYDIS_MNEMONIC_POP;
     for (const Effect& effect : std::span(current_.effects).subspan(before)) {
       if (effect.kind == Effect::Kind::kStore) continue;
-      const RegisterSet written = effect.kind == Effect::Kind::kForget ? effect.value : set_of(effect.target);
-      current_.popped = pops ? current_.popped | written : current_.popped & ~written;
-      current_.changes_frame_pointer |= (written & set_of(kRbp)) != 0;
+      const bool forgets = effect.kind == Effect::Kind::kForget;
+      const RegisterSet written = forgets ? effect.value : set_of(effect.target);
+      current_.popped = pops && !forgets ? current_.popped | written : current_.popped & ~written;
+      current_.written |= written;
     }
   }
 
@@ -105,7 +108,7 @@ class PathFinder {
         address = *target;
       } else {
         const Effect last = current_.effects.empty() ? Effect{} : current_.effects.back();
-        forks_.push_back({*target, current_.effects.size(), last, current_.popped, current_.changes_frame_pointer});
+        forks_.push_back({*target, current_.effects.size(), last, current_.popped, current_.written});
       }
     }
   }

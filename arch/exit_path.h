@@ -44,7 +44,10 @@ struct ExitPath {
   Register jump_register = kScratch;
   /// Those that got their last value from the stack, in a pop.
   RegisterSet popped = 0;
-  bool changes_frame_pointer = false;
+  RegisterSet written = 0;
+
+  bool writes(Register name) const { return (written & set_of(name)) != 0; }
+  bool pops(Register name) const { return (popped & set_of(name)) != 0; }
 };
 
 struct ExitSearch {

@@ -17,7 +17,8 @@ constexpr uint64_t kMaxCounters = 4096;
 constexpr int kLastVersionWithOneHeap = 8;
 
 InterpreterPart part_of(std::string_view description) {
-  if (description.starts_with("method entry point")) return InterpreterPart::kMethodEntry;
+  if (description.starts_with("method entry point") || description.starts_with("native method entry point"))
+    return InterpreterPart::kMethodEntry;
   const bool is_returned_to = description.ends_with("return entry points") || description.starts_with("deoptimization");
   return is_returned_to ? InterpreterPart::kReturnEntry : InterpreterPart::kOther;
 }
@@ -44,17 +45,29 @@ std::optional<Jvm> Jvm::open(Memory& memory, const VmLayout& vm) {
                           (vm.blob_code_begin || vm.blob_code_offset) && (vm.blob_code_end || vm.blob_data_offset) &&
                           (vm.nmethod_deopt_handler || vm.nmethod_deopt_handler_offset) &&
                           (vm.nmethod_immutable_data ? vm.nmethod_scopes_offset : vm.nmethod_dependencies_offset);
-  const bool has_code_fields = all_present({vm.major_version,       vm.call_stub_return,
-                                            vm.interpreter_code,    vm.heap_memory,
-                                            vm.heap_segment_map,    vm.heap_log2_segment_size,
-                                            vm.space_start,         vm.space_end,
-                                            vm.block_used,          vm.blob_name,
-                                            vm.blob_frame_size,     vm.blob_frame_complete,
-                                            vm.nmethod_compile_id,  vm.nmethod_method,
-                                            vm.nmethod_stub_offset, vm.nmethod_original_pc_offset,
-                                            vm.nmethod_pcs_offset,  vm.pc_desc_offset,
-                                            vm.queue_buffer,        vm.queue_end,
-                                            vm.codelet_size,        vm.codelet_description});
+  const bool has_code_fields = all_present({vm.major_version,
+                                            vm.call_stub_return,
+                                            vm.interpreter_code,
+                                            vm.heap_memory,
+                                            vm.heap_segment_map,
+                                            vm.heap_log2_segment_size,
+                                            vm.space_start,
+                                            vm.space_end,
+                                            vm.block_used,
+                                            vm.blob_name,
+                                            vm.blob_frame_size,
+                                            vm.blob_frame_complete,
+                                            vm.nmethod_compile_id,
+                                            vm.nmethod_method,
+                                            vm.nmethod_stub_offset,
+                                            vm.nmethod_original_pc_offset,
+                                            vm.nmethod_pcs_offset,
+                                            vm.pc_desc_offset,
+                                            vm.queue_buffer,
+                                            vm.queue_end,
+                                            vm.codelet_size,
+                                            vm.codelet_description,
+                                            vm.nmethod_exception_offset});
   const bool has_method_fields =
       all_present({vm.method_const, vm.const_method_pool, vm.const_method_size, vm.const_method_flags,
                    vm.const_method_code_size, vm.const_method_name_index, vm.const_method_signature_index,
@@ -114,6 +127,9 @@ bool Jvm::read_nmethod(Blob& blob) const {
   blob.deopt_handlers = {
       place_in(at, layout_.nmethod_deopt_handler, layout_.nmethod_deopt_handler_offset),
       place_in(at, layout_.nmethod_handle_deopt_handler, layout_.nmethod_handle_deopt_handler_offset)};
+  // The offset is negative if there is no such handler.
+  const uint64_t exception_handler = place_in(at, {}, layout_.nmethod_exception_offset);
+  blob.handlers_start = exception_handler >= blob.stubs_start ? exception_handler : blob.deopt_handlers[0];
   blob.original_pc_offset = static_cast<int32_t>(memory_->signed_field(at, layout_.nmethod_original_pc_offset));
 
   const bool is_apart = static_cast<bool>(layout_.nmethod_immutable_data);

@@ -33,7 +33,9 @@ struct Blob {
   uint32_t compile_id = 0;
   uint64_t method = 0;
   uint64_t frame_complete = 0;
+  /// After the method's own code come stubs for its calls, then its handlers for exceptions and deoptimization.
   uint64_t stubs_start = 0;
+  uint64_t handlers_start = 0;
   /// A deoptimized frame returns to one of these, and keeps its real pc at `original_pc_offset` from its sp.
   std::array<uint64_t, 2> deopt_handlers{};
   int32_t original_pc_offset = 0;

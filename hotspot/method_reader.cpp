@@ -85,4 +85,11 @@ std::optional<LiveMethod> read_method(const Jvm& jvm, uint64_t address) {
   return method;
 }
 
+bool ContinuationMethods::recognize(const Jvm& jvm, uint64_t method, std::string_view name, uint64_t& known) {
+  if (known != 0) return method == known;
+  const std::optional<LiveMethod> live = read_method(jvm, method);
+  if (live && live->facts.class_name == "jdk/internal/vm/Continuation" && live->facts.name == name) known = method;
+  return known != 0;
+}
+
 }  // namespace jitprof::hotspot

@@ -33,4 +33,17 @@ struct LiveMethod {
 /// Nullopt if `address` does not hold a Method.
 std::optional<LiveMethod> read_method(const Jvm& jvm, uint64_t address);
 
+/// Recognizes the methods with which a carrier enters a virtual thread. They never move, so each is read only once.
+class ContinuationMethods {
+ public:
+  bool is_run(const Jvm& jvm, uint64_t method) { return recognize(jvm, method, "run", run_); }
+  bool is_enter_special(const Jvm& jvm, uint64_t method) { return recognize(jvm, method, "enterSpecial", enter_); }
+
+ private:
+  static bool recognize(const Jvm& jvm, uint64_t method, std::string_view name, uint64_t& known);
+
+  uint64_t run_ = 0;
+  uint64_t enter_ = 0;
+};
+
 }  // namespace jitprof::hotspot

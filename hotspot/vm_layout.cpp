@@ -49,6 +49,7 @@ constexpr auto kFields = std::to_array<FieldName>({
     {"nmethod", "_dependencies_offset", &VmLayout::nmethod_dependencies_offset},
     {"PcDesc", "_pc_offset", &VmLayout::pc_desc_offset},
     {"nmethod", "_stub_offset", &VmLayout::nmethod_stub_offset},
+    {"nmethod", "_exception_offset", &VmLayout::nmethod_exception_offset},
     {"CompiledMethod", "_deopt_handler_begin", &VmLayout::nmethod_deopt_handler},
     {"nmethod", "_deoptimize_offset", &VmLayout::nmethod_deopt_handler_offset},
     {"nmethod", "_deopt_handler_offset", &VmLayout::nmethod_deopt_handler_offset},

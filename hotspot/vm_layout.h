@@ -19,7 +19,7 @@ struct VmLayout {
   Field blob_code_begin, blob_code_offset, blob_code_end, blob_data_offset;
   Field nmethod_compile_id, nmethod_tier, nmethod_entry_bci, nmethod_method, nmethod_original_pc_offset;
   Field nmethod_stub_offset, nmethod_immutable_data, nmethod_pcs_offset, nmethod_scopes_offset;
-  Field nmethod_dependencies_offset, pc_desc_offset;
+  Field nmethod_dependencies_offset, nmethod_exception_offset, pc_desc_offset;
   Field nmethod_deopt_handler, nmethod_deopt_handler_offset, nmethod_handle_deopt_handler;
   Field nmethod_handle_deopt_handler_offset;
 

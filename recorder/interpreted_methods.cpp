@@ -4,7 +4,6 @@
 
 namespace jitprof::recorder {
 
-// Redefinition also frees Methods, and counts no unloading, but it gives the class a new constant pool cache.
 bool InterpretedMethods::Known::fits(const unwind::InterpretedFrame& frame) const {
   return (frame.pool_cache == 0 || frame.pool_cache == pool_cache) &&
          (frame.saved_bcp == 0 || frame.saved_bcp - bytecodes <= code_size);
@@ -18,6 +17,10 @@ uint64_t InterpretedMethods::Known::address_of(const unwind::InterpretedFrame& f
 void InterpretedMethods::begin_batch(const std::atomic<uint64_t>* collected_at) {
   collected_at_ = collected_at;
   checked_in_batch_ = false;
+  if (expects_redefinition_ && collected_at != nullptr) {
+    const uint64_t collection = *collected_at;
+    if (std::exchange(latest_collection_, collection) != collection) ++epoch_;
+  }
   if (counter_address_ != 0 || counter_is_absent_) return;
   counter_address_ = jvm_.find_unloaded_class_counter();
   // The counters are made before the first bytecode runs.

@@ -20,6 +20,9 @@ class InterpretedMethods {
   /// For samples that were all taken before this call. `collected_at` is the agent's, or null; see SharedMemory.
   void begin_batch(const std::atomic<uint64_t>* collected_at);
 
+  /// Redefinition also frees Methods, after a collection and uncounted, so from now on each one has them read again.
+  void expect_redefinition() { expects_redefinition_ = true; }
+
   uint64_t address_of(const unwind::InterpretedFrame& frame, uint64_t sample_time);
 
  private:
@@ -48,6 +51,8 @@ class InterpretedMethods {
   bool checked_in_batch_ = false;
   uint64_t counter_address_ = 0;
   bool counter_is_absent_ = false;
+  bool expects_redefinition_ = false;
+  uint64_t latest_collection_ = 0;
   uint64_t count_ = 0;
   uint64_t unloading_noticed_at_ = 0;
 };

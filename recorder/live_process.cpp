@@ -18,13 +18,20 @@ LiveProcess::LiveProcess(uint32_t pid, DefinitionContext& context)
   code_.set_memory(&memory_);
 }
 
+void LiveProcess::inherit_mappings(const LiveProcess& parent) {
+  code_.inherit_mappings(parent.code_);
+  is_forked_jvm_ = parent.has_generated_code_ || parent.is_forked_jvm_;
+}
+
 void LiveProcess::map(const perfdata::Mmap& mapping, const unwind::CallFrameTable* table) {
   if (symbols::is_anonymous(mapping.path)) {
     has_generated_code_ = jvm_library_ != nullptr;
     return code_.map_anonymous(mapping.address, mapping.size);
   }
   code_.map_file(mapping.address, mapping.size, mapping.file_offset, table);
-  if (table == nullptr || base_name(mapping.path) != "libjvm.so" || has_tried_jvm_) return;
+  const std::string_view name = base_name(mapping.path);
+  can_redefine_classes_ |= name == "libinstrument.so" || name == "libjdwp.so";
+  if (table == nullptr || name != "libjvm.so" || has_tried_jvm_) return;
   // A mapping starts at a page, which can be before its segment does.
   const uint64_t middle = mapping.size / 2;
   if (const std::optional<uint64_t> address = table->file().address_of(mapping.file_offset + middle)) {
@@ -43,6 +50,7 @@ void LiveProcess::open_jvm() {
       return address ? *address + self.jvm_load_bias_ : 0;
     };
     jvm_ = hotspot::Jvm::open(memory_, hotspot::read_vm_layout(memory_, lookup, this));
+    if (jvm_) code_.await_jvm();
   }
   if (!jvm_ || !jvm_->has_started()) return;
   code_.forget_all();
@@ -65,6 +73,7 @@ void LiveProcess::begin_batch(const channel::SharedMemory* shared) {
   if (code_.step_count() > kMaxSteps) code_.forget_all();
   if (shared != nullptr) forget_unloaded_code(*shared);
   code_.begin_batch(shared != nullptr);
+  if (methods_ && can_redefine_classes_) methods_->expect_redefinition();
   if (methods_) methods_->begin_batch(collected_at_);
 }
 
@@ -84,6 +93,7 @@ void LiveProcess::fill_hole(const unwind::StackCopy& copy) {
 
 std::string_view LiveProcess::root_for(unwind::Ending ending, bool copy_was_full) const {
   if (ending == unwind::Ending::kCopyEnded && copy_was_full) return unwind::root_of(ending, true);
+  if (is_forked_jvm_) return "[incomplete: forked from a JVM]";
   if (memory_.failure() == ESRCH) return "[incomplete: process had exited]";
   if (memory_.failure() != 0) return "[incomplete: memory may not be read]";
   if (ending != unwind::Ending::kCopyEnded && has_tried_jvm_ && !jvm_) return "[incomplete: unknown JVM layout]";
@@ -98,7 +108,7 @@ void LiveProcess::walk(unwind::Walker& walker, const unwind::Registers& register
   const bool copy_was_full = unwind::is_full_copy(stack.size(), requested_size);
   if (ending == unwind::Ending::kCopyEnded && !copy_was_full) fill_hole(copy);
   // A JVM's compiled code need not keep frame pointers, so a walk along them can skip frames unawares.
-  const bool may_have_skipped = walker.used_frame_pointers() && has_tried_jvm_ && !jvm_;
+  const bool may_have_skipped = walker.used_frame_pointers() && (is_forked_jvm_ || has_tried_jvm_) && !methods_;
   if (ending != unwind::Ending::kWhole || may_have_skipped) {
     chain.push_back(definitions_.marker(root_for(ending, copy_was_full)));
   }

@@ -11,7 +11,7 @@ class LiveProcess final : unwind::FrameNamer {
   LiveProcess(uint32_t pid, DefinitionContext& context);
 
   /// Of a forked child, which is not its parent's JVM: it has none of its threads.
-  void inherit_mappings(const LiveProcess& parent) { code_.inherit_mappings(parent.code_); }
+  void inherit_mappings(const LiveProcess& parent);
   /// `table` is null for anonymous memory and unreadable files.
   void map(const perfdata::Mmap& mapping, const unwind::CallFrameTable* table);
 
@@ -21,6 +21,8 @@ class LiveProcess final : unwind::FrameNamer {
   /// Appends the sample's user frames to `chain`, with a root that gives the cause if they are not all there.
   void walk(unwind::Walker& walker, const unwind::Registers& registers, Bytes stack, size_t requested_size,
             std::vector<uint64_t>& chain);
+
+  bool has_code_at(uint64_t pc) { return code_.step_at(pc, true).kind != unwind::Step::Kind::kInvalid; }
 
   void flush() { definitions_.flush(); }
   /// Why this JVM's stacks cannot be whole, as a sentence; empty if they can.
@@ -49,6 +51,8 @@ class LiveProcess final : unwind::FrameNamer {
   uint64_t jvm_load_bias_ = 0;
   bool has_generated_code_ = false;
   bool has_tried_jvm_ = false;
+  bool is_forked_jvm_ = false;
+  bool can_redefine_classes_ = false;
   std::optional<hotspot::Jvm> jvm_;
   std::optional<InterpretedMethods> methods_;
   const std::atomic<uint64_t>* collected_at_ = nullptr;

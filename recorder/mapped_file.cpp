@@ -7,7 +7,7 @@ namespace jitprof::recorder {
 std::optional<symbols::ElfFile> open_mapped_file(const perfdata::Mmap& mapping) {
   const std::string path(mapping.path);
   if (path == "[vdso]") return symbols::ElfFile::open_vdso();
-  std::optional<symbols::ElfFile> file = symbols::ElfFile::open(path);
+  std::optional<symbols::ElfFile> file = symbols::ElfFile::open(path, symbols::ElfFile::Access::kRead);
   struct stat status{};
   const bool is_same =
       file && (mapping.build_id.empty() ? stat(path.c_str(), &status) == 0 && status.st_ino == mapping.inode

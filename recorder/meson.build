@@ -14,6 +14,7 @@ recorder = declare_dependency(
     'jvm_watch.cpp',
     'kernel_events.cpp',
     'kernel_ring.cpp',
+    'library_copy.cpp',
     'live_process.cpp',
     'mapped_file.cpp',
     'output_place.cpp',

@@ -11,6 +11,7 @@
 #include "recorder/kernel_events.h"
 #include "recorder/short_name_filter.h"
 #include "recorder/stack_walker.h"
+#include "recorder/vm_thread_names.h"
 #include "symbols/perf_map.h"
 
 namespace jitprof::recorder {
@@ -89,7 +90,7 @@ class Session final : Stage {
   void on_record(Bytes record) override {
     if (short_names_.drops(record)) return;
     jvms_.on_record(record);
-    first_stage().on_record(record);
+    first_stage().on_record(with_whole_vm_thread_name(record, attr(), renamed_));
   }
 
   void wait(uint64_t limit_ns) {
@@ -160,6 +161,7 @@ class Session final : Stage {
   perfdata::CounterReading counter_at_start_ = read_counter();
   uint64_t drain_interval_ = kDrainInterval;
   uint64_t drained_at_ = now_ns();
+  Encoder renamed_;
   size_t written_notes_ = SIZE_MAX;
   std::vector<pollfd> waited_;
   std::vector<Source*> sources_;

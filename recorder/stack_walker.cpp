@@ -1,7 +1,10 @@
 #include "recorder/stack_walker.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
+#include "base/file.h"
+#include "recorder/library_copy.h"
 #include "recorder/mapped_file.h"
 
 namespace jitprof::recorder {
@@ -9,6 +12,7 @@ namespace jitprof::recorder {
 StackWalker::StackWalker(const std::vector<perfdata::Event>& events, const std::string& jit_folder,
                          const AgentHub& agents, std::vector<std::string>& notes, Stage& next)
     : events_(events),
+      jit_folder_(jit_folder),
       agents_(agents),
       notes_(notes),
       next_(next),
@@ -30,12 +34,27 @@ void StackWalker::retire(uint32_t pid) {
   processes_.erase(found);
 }
 
+// Libraries that come in a jar are unpacked, loaded and deleted at once.
+std::optional<symbols::ElfFile> StackWalker::save_library(const perfdata::Mmap& mapping, const std::string& path) {
+  ProcessMemory memory(mapping.pid);
+  const std::vector<uint8_t> copy = copy_library(memory, mapping);
+  if (copy.empty()) return std::nullopt;
+  write_bytes(open_file(path, O_WRONLY | O_CREAT | O_TRUNC), path, copy);
+  std::optional<symbols::ElfFile> file = symbols::ElfFile::open(path, symbols::ElfFile::Access::kRead);
+  // Another library may have been loaded there since.
+  if (file && (mapping.build_id.empty() || perfdata::BuildId::of(file->build_id()) == mapping.build_id)) return file;
+  unlink(path.c_str());
+  return std::nullopt;
+}
+
 const unwind::CallFrameTable* StackWalker::table_of(const perfdata::Mmap& mapping) {
+  if (symbols::is_anonymous(mapping.path)) return nullptr;
   const auto [table, is_new] =
       tables_.try_emplace({std::string(mapping.path), std::string(text_of(mapping.build_id.bytes())), mapping.inode});
   if (is_new) {
-    if (auto file = open_mapped_file(mapping))
-      table->second = std::make_unique<unwind::CallFrameTable>(std::move(*file));
+    std::optional<symbols::ElfFile> file = open_mapped_file(mapping);
+    if (!file) file = save_library(mapping, symbols::library_copy_path(jit_folder_, table->first));
+    if (file) table->second = std::make_unique<unwind::CallFrameTable>(std::move(*file));
   }
   return table->second.get();
 }
@@ -73,12 +92,17 @@ void StackWalker::on_sample(uint32_t event, const perfdata::Sample& sample) {
   Entry& entry = entry_of(sample.pid);
   if (std::exchange(entry.batch, batch_) != batch_) entry.process->begin_batch(agents_.shared_memory(sample.pid));
 
+  const unwind::Registers registers = unwind::registers_of_sample(sample.user_registers.values, attr.sample_regs_user);
+  // In execve, the registers are still those of the program that has gone.
+  if (!sample.callchain.empty() && sample.user_stack.empty() && !entry.process->has_code_at(registers.pc)) {
+    return next_.on_sample(event, sample);
+  }
+
   chain_.clear();
   for (const uint64_t kernel_frame : sample.callchain) chain_.push_back(kernel_frame);
   chain_.push_back(PERF_CONTEXT_USER);
   const size_t first_user_frame = chain_.size();
   context_.time = sample.time;
-  const unwind::Registers registers = unwind::registers_of_sample(sample.user_registers.values, attr.sample_regs_user);
   entry.process->walk(walker_, registers, sample.user_stack, attr.sample_stack_user, chain_);
 
   perfdata::Sample walked = sample;

@@ -32,9 +32,11 @@ class StackWalker final : public Stage {
   Entry& entry_of(uint32_t pid);
   void retire(uint32_t pid);
   void on_task(uint32_t type, const perfdata::Task& task);
+  static std::optional<symbols::ElfFile> save_library(const perfdata::Mmap& mapping, const std::string& path);
   const unwind::CallFrameTable* table_of(const perfdata::Mmap& mapping);
 
   const std::vector<perfdata::Event>& events_;
+  std::string jit_folder_;
   const AgentHub& agents_;
   std::vector<std::string>& notes_;
   Stage& next_;

@@ -6,19 +6,22 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
-#include "base/descriptor.h"
-
 namespace jitprof::symbols {
 
-std::optional<ElfFile> ElfFile::open(const std::string& path) {
+std::optional<ElfFile> ElfFile::open(const std::string& path, Access access) {
   // A recording may name a device or a FIFO, where opening alone has effects.
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  const Descriptor descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  Descriptor descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   elf_version(EV_CURRENT);
   ElfFile file;
-  if (!descriptor || !file.adopt(elf_begin(descriptor.get(), ELF_C_READ_MMAP, nullptr))) return std::nullopt;
-  elf_cntl(file.get(), ELF_C_FDREAD);
+  const Elf_Cmd command = access == Access::kMapped ? ELF_C_READ_MMAP : ELF_C_READ;
+  if (!descriptor || !file.adopt(elf_begin(descriptor.get(), command, nullptr))) return std::nullopt;
+  if (access == Access::kMapped) {
+    elf_cntl(file.get(), ELF_C_FDREAD);
+  } else {
+    file.descriptor_ = std::move(descriptor);
+  }
   return file;
 }
 

@@ -7,15 +7,20 @@
 #include <string>
 #include <vector>
 
-#include "base/bytes.h"
+#include "base/descriptor.h"
 
 namespace jitprof::symbols {
 
-/// An ELF file, open for reading with libelf. It holds no descriptor, so thousands can be open at once.
+/// An ELF file, open for reading with libelf. A mapped one holds no descriptor, so thousands can be open at once.
 class ElfFile {
  public:
+  enum class Access : uint8_t {
+    kMapped,
+    kRead,  ///< keeps a descriptor, but cannot raise SIGBUS if the file shrinks
+  };
+
   /// Nullopt if the path is missing, unreadable, no regular file or not ELF.
-  static std::optional<ElfFile> open(const std::string& path);
+  static std::optional<ElfFile> open(const std::string& path, Access access = Access::kMapped);
   /// This process's vDSO, which is also that of every other 64-bit process under the running kernel.
   static std::optional<ElfFile> open_vdso();
 
@@ -42,6 +47,7 @@ class ElfFile {
   ElfFile() = default;
   bool adopt(Elf* elf);
 
+  Descriptor descriptor_;
   std::vector<char> copy_;
   std::unique_ptr<Elf, Closer> elf_;
   std::vector<Segment> segments_;

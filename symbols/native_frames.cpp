@@ -85,13 +85,14 @@ std::unique_ptr<NativeFrames::Library> NativeFrames::open(const Mapping& mapping
   const std::string_view name = is_image ? "a jitted-PID-N.so" : base_name(identity.path);
 
   bool has_changed = false;
-  for (const std::string& path :
-       is_image ? places_for(jit_folder_of(recording_.path()), identity.path) : std::vector{identity.path}) {
+  const std::string folder = jit_folder_of(recording_.path());
+  const std::string copy = library_copy_path(folder, identity);
+  for (const std::string& path : is_image ? places_for(folder, identity.path) : std::vector{identity.path, copy}) {
     // A 32-bit process has another vDSO than ours.
     std::optional<ElfFile> file =
         path == kVdso && mapping.address > UINT32_MAX ? ElfFile::open_vdso() : ElfFile::open(path);
     if (!file) continue;
-    has_changed = !is_recorded_file(identity, path, file->build_id(), is_image);
+    has_changed = path != copy && !is_recorded_file(identity, path, file->build_id(), is_image);
     if (has_changed) continue;
     library->file = std::move(file);
     if (!is_image) library->debug_file = open_debug_file(*library->file, path);

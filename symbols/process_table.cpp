@@ -1,5 +1,7 @@
 #include "symbols/process_table.h"
 
+#include <fmt/core.h>
+
 #include <cinttypes>
 #include <cstdio>
 
@@ -35,6 +37,12 @@ bool is_anonymous(std::string_view path) {
   constexpr std::array kPrefixes = {
       "//anon", "/anon_hugepage", "/dev/zero", "/memfd:", "/SYSV", "[anon", "[heap]", "[stack"};
   return path.empty() || std::ranges::any_of(kPrefixes, [&](const char* prefix) { return path.starts_with(prefix); });
+}
+
+std::string library_copy_path(const std::string& jit_folder, const FileIdentity& library) {
+  std::string id = library.build_id.empty() ? std::to_string(library.inode) : "";
+  for (const uint8_t byte : bytes_of(library.build_id)) id += fmt::format("{:02x}", byte);
+  return fmt::format("{}/library-{}.so", jit_folder, id);
 }
 
 bool is_image_path(std::string_view path) { return parse_image_name(path).has_value(); }

@@ -24,6 +24,9 @@ struct FileIdentity {
   auto operator<=>(const FileIdentity&) const = default;
 };
 
+/// Where the recorder keeps what it could save of a library that was deleted once it was loaded.
+std::string library_copy_path(const std::string& jit_folder, const FileIdentity& library);
+
 struct Mapping {
   const FileIdentity* file = nullptr;  ///< null for anonymous memory; equal files have equal pointers
   uint64_t address = 0;                ///< where `file_offset` is mapped

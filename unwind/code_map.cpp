@@ -28,7 +28,12 @@ Step CodeMap::native_step(const symbols::AddressMap<Region>::Range& range, uint6
     return {.kind = Step::Kind::kNative, .rule = *rule};
   }
   if (memory_ == nullptr) return {};
-  return step_in_bare_code({*memory_, pc, interrupted}, range.start, range.end);
+  Step step = step_in_bare_code({*memory_, pc, interrupted}, range.start, range.end);
+  // glibc leaves out the few instructions between the system call and the code that only the new thread runs.
+  const auto later =
+      range.value.table != nullptr ? range.value.table->rule_at(file_offset + kCloneTailSize) : std::nullopt;
+  if (interrupted && later && later->kind == NativeRule::Kind::kOutermost) step.kind = Step::Kind::kCloned;
+  return step;
 }
 
 // Nothing is kept for an address that holds no code, since it soon may.
@@ -50,7 +55,9 @@ const Step& CodeMap::learn_step(uint64_t pc, bool interrupted) {
   } else {
     const auto* range = mappings_.find(pc);
     if (range == nullptr) return unknown_;
-    step = range->value.is_file ? native_step(*range, pc, interrupted) : Step{.kind = Step::Kind::kFramePointer};
+    const bool is_early_stub = awaits_jvm_ && jvm_ == nullptr;
+    step = range->value.is_file || is_early_stub ? native_step(*range, pc, interrupted)
+                                                 : Step{.kind = Step::Kind::kFramePointer};
   }
   return steps_.emplace(key, std::move(step)).first->second;
 }
@@ -97,12 +104,10 @@ void CodeMap::forget_code(uint64_t address) {
   if (const auto known = find_known(address); known != blobs_.end()) forget(known);
 }
 
-bool CodeMap::forget_if_replaced(uint64_t address) {
+void CodeMap::forget_if_replaced(uint64_t address) {
   const auto known = jvm_ != nullptr && jvm_->in_code_cache(address) ? find_known(address) : blobs_.end();
-  if (known == blobs_.end() || std::exchange(known->second.checked_in_batch, batch_) == batch_) return false;
-  if (!jvm_->has_replaced(known->second.blob, address)) return false;
-  forget(known);
-  return true;
+  if (known == blobs_.end() || std::exchange(known->second.checked_in_batch, batch_) == batch_) return;
+  if (jvm_->has_replaced(known->second.blob, address)) forget(known);
 }
 
 void CodeMap::forget_all() {

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "arch/exit_path.h"
-#include "hotspot/jvm.h"
+#include "hotspot/method_reader.h"
 #include "symbols/address_map.h"
 #include "unwind/x86_64_native.h"
 
@@ -16,8 +16,10 @@ struct Step {
   enum class Kind : uint8_t {
     kInvalid,       ///< no frame can have this pc
     kNative,        ///< by `rule`
+    kCloned,        ///< just after the clone system call: by `path` in the parent, and the new thread's first frame
     kSized,         ///< a finished frame of `frame_size` bytes
-    kDeoptimized,   ///< as kSized, but the frame holds its own pc
+    kInHandler,     ///< as kSized, in the stub that passes an exception on
+    kDeoptimized,   ///< as kSized, but the frame holds its own pc; in the handler, once `path` has pushed a word
     kInterpreted,   ///< a finished interpreter frame
     kHalfBuilt,     ///< an interpreter frame once `path` has run
     kHalfLeft,      ///< in the interpreter, with its frame already gone if `path` leads to a caller
@@ -27,6 +29,8 @@ struct Step {
   };
 
   Kind kind = Kind::kInvalid;
+  /// This return address is known to be in a carrier, at the call that runs a virtual thread.
+  mutable bool follows_enter_special = false;
   uint32_t frame_size = 0;
   NativeRule rule;
   const hotspot::Blob* blob = nullptr;
@@ -55,7 +59,10 @@ class CodeMap {
   void set_memory(hotspot::Memory* memory) { memory_ = memory; }
   void set_source(StepSource* source) { source_ = source; }
   void set_jvm(hotspot::Jvm* jvm) { jvm_ = jvm; }
+  /// Until set_jvm(), generated code is then known to be the stubs of a JVM that is starting.
+  void await_jvm() { awaits_jvm_ = true; }
   hotspot::Jvm* jvm() const { return jvm_; }
+  hotspot::ContinuationMethods& continuation_methods() { return continuation_methods_; }
 
   /// Valid until the next call.
   const Step& step_at(uint64_t pc, bool interrupted) {
@@ -71,8 +78,10 @@ class CodeMap {
   bool is_told_of_unloads() const { return is_told_of_unloads_; }
   /// The JVM has unloaded the code at this address.
   void forget_code(uint64_t address);
-  /// Forgets the code at this address if the JVM has replaced it, and returns whether it has. It looks once a batch.
-  bool forget_if_replaced(uint64_t address);
+  /// Forgets the code at this address if the JVM has replaced it. It looks once a batch.
+  void forget_if_replaced(uint64_t address);
+  /// How many blobs were forgotten in this batch.
+  size_t forgotten_count() const { return forgotten_blobs_.size(); }
   void forget_all();
   /// For steps that came from the source.
   void forget_steps_at(uint64_t pc) {
@@ -107,6 +116,8 @@ class CodeMap {
   hotspot::Memory* memory_ = nullptr;
   StepSource* source_ = nullptr;
   hotspot::Jvm* jvm_ = nullptr;
+  bool awaits_jvm_ = false;
+  hotspot::ContinuationMethods continuation_methods_;
   Blobs blobs_;  ///< by code_end
   boost::unordered_flat_map<uint64_t, Step> steps_;
   Step unknown_;

@@ -5,6 +5,7 @@ unwind = declare_dependency(
     'code_map.cpp',
     'offline_unwinder.cpp',
     'walker.cpp',
+    'x86_64_continuations.cpp',
     'x86_64_frames.cpp',
     'x86_64_native.cpp',
     'x86_64_replay.cpp',

@@ -25,11 +25,12 @@ Ending Walker::walk(CodeMap& code, FrameNamer& namer, const Registers& registers
   stack_ = &stack;
   chain_ = &chain;
   chain_start_ = chain.size();
+  const size_t forgotten_before = code.forgotten_count();
   const Ending ending = walk_once(registers);
   if (ending == Ending::kWhole && code.is_told_of_unloads()) return ending;
-  bool replaced = code.forget_if_replaced(registers_.pc);
-  for (const uint64_t pc : std::span(chain).subspan(chain_start_)) replaced |= code.forget_if_replaced(pc);
-  return replaced ? walk_once(registers) : ending;
+  code.forget_if_replaced(registers_.pc);
+  for (const uint64_t pc : std::span(chain).subspan(chain_start_)) code.forget_if_replaced(pc);
+  return code.forgotten_count() != forgotten_before ? walk_once(registers) : ending;
 }
 
 Ending Walker::walk_once(const Registers& start) {

@@ -67,12 +67,14 @@ class Walker {
   bool leave_deoptimized(const Step& step);
   bool leave_by_frame_pointer();
   bool leave_by_path(const Step& step);
-  bool resumes_compiled_code(uint64_t target);
+  bool is_in_compiled_code();
+  bool resume_at_handler(uint64_t target, uint64_t sp, uint64_t frame_pointer);
   bool follow_exit(const arch::ExitPath& path, const hotspot::Blob* blob);
 
   // Virtual threads.
   bool cross_to_carrier();
   bool returns_from_continuation(uint64_t slot);
+  bool returns_from_enter_special(uint64_t pc);
 
   CodeMap* code_ = nullptr;
   FrameNamer* namer_ = nullptr;

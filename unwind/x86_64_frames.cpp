@@ -1,6 +1,5 @@
 // The Walker's members that know how frames are laid out on x86-64.
 
-#include "hotspot/method_reader.h"
 #include "unwind/walker.h"
 #include "unwind/x86_64_steps.h"
 
@@ -13,22 +12,16 @@ using hotspot::BlobKind;
 
 // An interpreter frame's slots, in bytes below its frame pointer. No table exports them.
 constexpr uint64_t kSenderSpSlot = 8;
-constexpr uint64_t kMethodSlot = 24;
 constexpr uint64_t kPoolCacheSlot = 48;
 constexpr uint64_t kBcpSlot = 64;
 /// JDK 8 has no slot for the class's mirror, which comes before the last two.
 constexpr int kFirstVersionWithMirrorSlot = 9;
+/// The interpreter passes an exception to its caller's handler through this register.
+constexpr arch::Register kHandlerRegister = arch::kRbx;
+/// Before it, JVMTI's range of a method's code can end where the stubs start, so a handler is shown just before them.
+constexpr int kFirstVersionToReportHandlers = 17;
 /// A method has at most 65,535 locals, which lie between its frame and its caller's.
 constexpr uint64_t kMaxLocalsSize = (65535 + 8) * 8;
-
-constexpr int kFirstVersionWithVirtualThreads = 19;
-/// From a return barrier: stack arguments and the ContinuationEntry. In a thaw, also the frames being copied back.
-constexpr uint64_t kMaxDistanceToCarrier = 16 << 10;
-
-bool is_method(const hotspot::Jvm& jvm, uint64_t method, std::string_view name) {
-  const std::optional<hotspot::LiveMethod> live = hotspot::read_method(jvm, method);
-  return live && live->facts.class_name == "jdk/internal/vm/Continuation" && live->facts.name == name;
-}
 
 }  // namespace
 
@@ -40,13 +33,17 @@ std::optional<Ending> Walker::leave_frame(const Step& step) {
       emit_own_frame();
       if (step.rule.kind == NativeRule::Kind::kOutermost) return Ending::kWhole;
       return unless(step.rule.apply(registers_, *stack_), Ending::kNoRule);
+    case Kind::kInHandler:
+      if (code_->jvm()->version() < kFirstVersionToReportHandlers) {
+        registers_.pc = step.blob->stubs_start;
+        registers_.interrupted = false;
+      }
+      [[fallthrough]];
     case Kind::kSized:
       emit_own_frame();
       if (step.blob->kind == BlobKind::kDeoptimization) {
-        // Once it has put interpreter frames in its caller's place, they are empty until its last call returns.
-        const bool left = leave_sized(*stack_, registers_.sp(), step.frame_size);
-        const hotspot::Blob* caller = left ? code_->blob_at(registers_.pc) : nullptr;
-        return unless(caller != nullptr && caller->kind == BlobKind::kCompiled, Ending::kDeoptimizing);
+        return unless(leave_sized(*stack_, registers_.sp(), step.frame_size) && is_in_compiled_code(),
+                      Ending::kDeoptimizing);
       }
       return unless(leave_sized(*stack_, registers_.sp(), step.frame_size), Ending::kNoRule);
     case Kind::kDeoptimized:
@@ -60,9 +57,16 @@ std::optional<Ending> Walker::leave_frame(const Step& step) {
     case Kind::kHalfBuilt:
       replay_.run(*step.path, registers_, *stack_);
       return unless(leave_interpreted(replay_, replay_.registers()[kRbp], false), Ending::kNoRule);
+    case Kind::kCloned:
+      if (registers_[arch::kRax] != 0) return unless(leave_by_path(step), Ending::kNoRule);
+      emit_own_frame();
+      return Ending::kWhole;
     case Kind::kByPath: {
-      const bool deoptimizes = step.blob != nullptr && step.blob->kind == BlobKind::kDeoptimization;
-      return unless(leave_by_path(step), deoptimizes ? Ending::kDeoptimizing : Ending::kNoRule);
+      if (step.blob == nullptr || step.blob->kind != BlobKind::kDeoptimization) {
+        return unless(leave_by_path(step), Ending::kNoRule);
+      }
+      const bool has_rebuilt_frames = step.path->exit == Exit::kReturn;
+      return unless(leave_by_path(step) && (has_rebuilt_frames || is_in_compiled_code()), Ending::kDeoptimizing);
     }
     case Kind::kBarrier:
       if (registers_.interrupted) emit_own_frame();
@@ -95,18 +99,32 @@ bool Walker::leave_sized(const Stack& stack, uint64_t sp, uint32_t frame_size) {
   return frame_size != 0 && go_to(stack.word(caller_sp - 8), caller_sp, stack.word(caller_sp - 16));
 }
 
+// Once the deoptimization blob has put interpreter frames in its caller's place, they hold whatever the stack held
+// before, until its last call returns.
+bool Walker::is_in_compiled_code() {
+  const hotspot::Blob* blob = code_->step_at(registers_.pc, false).blob;
+  return blob != nullptr && blob->kind == BlobKind::kCompiled;
+}
+
 bool Walker::leave_deoptimized(const Step& step) {
-  const uint64_t pc = stack_->word(registers_.sp() + step.blob->original_pc_offset).value_or(0);
+  uint64_t sp = registers_.sp();
+  if (step.path) {
+    replay_.run(*step.path, registers_, *stack_);
+    sp = replay_.registers().sp() + 8;
+  }
+  const uint64_t pc = stack_->word(sp + step.blob->original_pc_offset).value_or(0);
   if (pc <= step.blob->code_start || pc >= step.blob->code_end) return false;
   registers_.pc = pc;
+  registers_.interrupted = false;
   emit_own_frame();
-  return leave_sized(*stack_, registers_.sp(), step.frame_size);
+  return leave_sized(*stack_, sp, step.frame_size);
 }
 
 // The caller's stack pointer has a slot of its own, since locals and adapters extend the caller's frame.
 template <typename Stack>
 bool Walker::leave_interpreted(const Stack& stack, uint64_t frame_pointer, bool is_finished) {
-  if (frame_pointer % 8 != 0 || (is_finished && frame_pointer < registers_.sp())) return false;
+  const bool is_on_stack = is_finished || !registers_.interrupted;
+  if (frame_pointer % 8 != 0 || (is_on_stack && frame_pointer < registers_.sp())) return false;
   const uint64_t caller_sp = stack.word(frame_pointer - kSenderSpSlot).value_or(0);
   InterpretedFrame frame{.method = stack.word(frame_pointer - kMethodSlot).value_or(0)};
   if (frame.method == 0 || caller_sp - frame_pointer > kMaxLocalsSize) return false;
@@ -135,35 +153,35 @@ bool Walker::leave_by_path(const Step& step) {
   replay_.run(path, own, *stack_);
   const uint64_t exit_sp = replay_.registers().sp();
 
-  // A compiled method's own stubs are entered from that method: by a call, or with an exception, in its frame.
-  if (blob != nullptr && blob->kind == BlobKind::kCompiled && own.pc >= blob->stubs_start &&
-      path.exit == Exit::kJumpOut) {
-    const uint64_t top = replay_.word(exit_sp).value_or(0);
-    if (top > blob->code_start && top < blob->code_end) return follow_exit(path, blob);
-    emit_own_frame();
-    return leave_sized(*stack_, own.sp(), frame_size);
+  // A compiled method calls its own stubs, which only pass on.
+  if (blob != nullptr && blob->kind == BlobKind::kCompiled && own.pc >= blob->stubs_start) {
+    return follow_exit(path, blob);
   }
   if (blob != nullptr && blob->kind == BlobKind::kSignatureHandler) {
     chain_->push_back(namer_->marker("[native signature handler]"));
   } else {
     emit_own_frame();
   }
-  if (path.exit == Exit::kGoal) return leave_sized(replay_, exit_sp, frame_size);
   const bool is_stub = blob != nullptr && blob->kind == BlobKind::kStub;
+  // C1's stubs hand their frame to another when an exception is pending.
+  const bool keeps_frame = is_stub && frame_size != 0 && replay_.registers()[kRbp] == exit_sp + frame_size - 16;
+  if (path.exit == Exit::kGoal || keeps_frame) return leave_sized(replay_, exit_sp, frame_size);
   if (follow_exit(path, blob)) return true;
   // A blob's frame size holds at its calls.
   if (!own.interrupted && frame_size != 0 && is_return_address(stack_->word(own.sp() + frame_size - 8))) {
     return leave_sized(*stack_, own.sp(), frame_size);
   }
-  // Thawing a virtual thread is the one thing that moves the stack pointer by an amount that no path can tell.
-  return exit_sp == 0 && (is_stub || frame_size != 0) && cross_to_carrier();
+  // Thawing a virtual thread is the one thing that moves the stack pointer by an amount that no path can tell, or
+  // returns through words below it.
+  return exit_sp < own.sp() && (is_stub || frame_size != 0) && cross_to_carrier();
 }
 
-// An exception handler, as opposed to a method's entry.
-bool Walker::resumes_compiled_code(uint64_t target) {
+// An exception handler in compiled code, as opposed to a method's entry.
+bool Walker::resume_at_handler(uint64_t target, uint64_t sp, uint64_t frame_pointer) {
   const hotspot::Blob* blob = code_->blob_at(target);
-  return blob != nullptr && blob->kind == BlobKind::kCompiled && target > blob->frame_complete &&
-         target < blob->stubs_start;
+  if (blob == nullptr || blob->kind != BlobKind::kCompiled || target <= blob->frame_complete) return false;
+  go_to(target, sp, frame_pointer);
+  return registers_.interrupted = true;
 }
 
 bool Walker::follow_exit(const arch::ExitPath& path, const hotspot::Blob* blob) {
@@ -179,16 +197,18 @@ bool Walker::follow_exit(const arch::ExitPath& path, const hotspot::Blob* blob) 
     return true;
   };
   if (path.exit == Exit::kNone || exit.sp() == 0) return false;
-  if (path.exit == Exit::kRegisterJump && kind == BlobKind::kStub && resumes_compiled_code(exit[path.jump_register])) {
-    go_to(exit[path.jump_register], exit.sp(), exit[kRbp]);
-    return registers_.interrupted = true;
-  }
+  const bool is_generated_stub = blob != nullptr && kind == BlobKind::kStub;
   if (path.exit == Exit::kRegisterJump) {
+    // An exception travels in rax. Stubs that resolve a call jump through it, with the call's arguments restored.
+    const bool may_be_thrown = path.jump_register != arch::kRax;
+    if (may_be_thrown && is_generated_stub && resume_at_handler(exit[path.jump_register], exit.sp(), exit[kRbp]))
+      return true;
     // The interpreter returns through a register. An exception goes to its handler with the throwing pc in rdx.
-    const bool pops_target = (path.popped & arch::set_of(path.jump_register)) != 0;
+    const bool pops_target = path.pops(path.jump_register);
     if ((kind == BlobKind::kInterpreter || pops_target) && arrive(exit[path.jump_register], exit.sp())) return true;
-    const bool may_throw = kind == BlobKind::kStub || (path.popped & arch::set_of(arch::kRdx)) != 0;
-    if (may_throw && arrive(exit[arch::kRdx], exit.sp())) return true;
+    const bool has_throwing_pc = is_generated_stub || path.pops(arch::kRdx) ||
+                                 (kind == BlobKind::kInterpreter && path.jump_register == kHandlerRegister);
+    if (may_be_thrown && has_throwing_pc && arrive(exit[arch::kRdx], exit.sp())) return true;
     if (kind == BlobKind::kInterpreter) return false;
     // C1's exception stubs will overwrite their return address with a handler's that is not yet known.
     if (pops_target && exit[path.jump_register] == 0 && arrive(stack_->word(exit.sp() - 8), exit.sp())) return true;
@@ -198,34 +218,10 @@ bool Walker::follow_exit(const arch::ExitPath& path, const hotspot::Blob* blob) 
   const bool extends =
       kind == BlobKind::kAdapter && path.exit != Exit::kJumpOut && sender_sp - exit.sp() < kMaxLocalsSize;
   const std::optional<uint64_t> pc = replay_.word(exit.sp());
-  return arrive(pc ? pc : stack_->word(exit.sp()), extends ? sender_sp : exit.sp() + 8);
-}
-
-// The carrier's frames start with Continuation.run, which called enterSpecial.
-bool Walker::returns_from_continuation(uint64_t slot) {
-  const hotspot::Jvm& jvm = *code_->jvm();
-  const uint64_t pc = stack_->word(slot).value_or(0);
-  if (!jvm.in_code_cache(pc)) return false;
-  const Step::Kind kind = code_->step_at(pc, false).kind;
-  if (kind == Step::Kind::kInterpreted) {
-    const uint64_t frame_pointer = stack_->word(slot - 8).value_or(0);
-    return frame_pointer > slot && is_method(jvm, stack_->word(frame_pointer - kMethodSlot).value_or(0), "run");
-  }
-  if (kind != Step::Kind::kSized) return false;
-  const hotspot::Blob* callee = code_->blob_at(direct_callee(jvm.memory(), pc));
-  return callee != nullptr && callee->kind == BlobKind::kNativeWrapper &&
-         is_method(jvm, callee->method, "enterSpecial");
-}
-
-bool Walker::cross_to_carrier() {
-  if (code_->jvm() == nullptr || code_->jvm()->version() < kFirstVersionWithVirtualThreads) return false;
-  const uint64_t start = align_up(registers_.sp(), 8);
-  for (uint64_t slot = start + 8; slot < start + kMaxDistanceToCarrier && stack_->word(slot); slot += 8) {
-    if (!returns_from_continuation(slot)) continue;
-    chain_->push_back(namer_->marker("[virtual thread: frames on the heap]"));
-    return go_to(stack_->word(slot), slot + 8, stack_->word(slot - 8));
-  }
-  return false;
+  if (arrive(pc ? pc : stack_->word(exit.sp()), extends ? sender_sp : exit.sp() + 8)) return true;
+  // C1's exception stubs have overwritten their return address with a handler's.
+  return is_generated_stub && path.exit == Exit::kReturn &&
+         resume_at_handler(pc.value_or(0), exit.sp() + 8, exit[kRbp]);
 }
 
 }  // namespace jitprof::unwind

@@ -135,13 +135,11 @@ bool NativeRule::apply(Registers& registers, const StackCopy& stack) const {
   return true;
 }
 
-CallFrameTable::CallFrameTable(symbols::ElfFile file)
-    : file_(std::move(file)), table_(dwarf_getcfi_elf(file_.get()), dwarf_cfi_end) {}
-
 std::optional<NativeRule> CallFrameTable::rule_at(uint64_t file_offset) const {
   const std::optional<uint64_t> address = file_.address_of(file_offset);
   if (!address) return std::nullopt;
-  if (Dwarf_Frame* frame = nullptr; dwarf_cfi_addrframe(table_.get(), *address, &frame) == 0) {
+  if (!table_) table_.emplace(dwarf_getcfi_elf(file_.get()), dwarf_cfi_end);
+  if (Dwarf_Frame* frame = nullptr; dwarf_cfi_addrframe(table_->get(), *address, &frame) == 0) {
     return rule_of(std::unique_ptr<Dwarf_Frame, void (*)(void*)>(frame, std::free).get(), *address);
   }
   // A library's entry address means nothing. The loader is the one file with neither of these sections.

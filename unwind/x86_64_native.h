@@ -39,7 +39,7 @@ struct NativeRule {
 
 class CallFrameTable {
  public:
-  explicit CallFrameTable(symbols::ElfFile file);
+  explicit CallFrameTable(symbols::ElfFile file) : file_(std::move(file)) {}
 
   const symbols::ElfFile& file() const { return file_; }
   /// Nullopt if the file has no rule for the instruction, or one of a form that no compiler emits.
@@ -47,7 +47,8 @@ class CallFrameTable {
 
  private:
   symbols::ElfFile file_;
-  std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> table_;
+  /// Read when the file is first sampled; null if it has none.
+  mutable std::optional<std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)>> table_;
 };
 
 }  // namespace jitprof::unwind

@@ -42,7 +42,16 @@ Step compiled_step(const CodePoint& point, const Blob& blob) {
     if (blob.describes(point.pc)) return sized;
     if (!follows_call(point)) return {};
   }
+  if (point.pc >= blob.handlers_start && point.pc < blob.deopt_handlers[0]) {
+    return {.kind = Kind::kInHandler, .frame_size = blob.frame_size};
+  }
   ExitSearch search = search_in(point.memory, blob.code_start, blob.code_end);
+  if (point.pc >= blob.stubs_start) {
+    Step step = with_path(point.pc >= blob.handlers_start ? Kind::kDeoptimized : Kind::kByPath,
+                          arch::find_exit_path(search, point.pc));
+    step.frame_size = blob.frame_size;
+    return step;
+  }
   search.is_goal = [&](uint64_t address, bool is_call) { return !is_call || blob.describes(address); };
   search.ignores_spills = true;
   ExitPath path = arch::find_exit_path(search, point.pc);
@@ -52,22 +61,38 @@ Step compiled_step(const CodePoint& point, const Blob& blob) {
   return has_full_frame ? std::move(sized) : with_path(Kind::kByPath, std::move(path));
 }
 
+/// The interpreter has then given up its frame. No other jump of its own follows `and rsp, -16; push REGISTER`.
+bool enters_osr_code(hotspot::Memory& memory, uint64_t jump_address) {
+  constexpr uint32_t kAlignStack = 0xF0E48348;
+  constexpr uint8_t kPush = 0x50;
+  return memory.value<uint32_t>(jump_address - 5) == kAlignStack &&
+         (memory.value<uint8_t>(jump_address - 1) & ~7) == kPush;
+}
+
+// The interpreter also jumps within itself through registers, which it loads from elsewhere than the stack.
+bool leads_to_caller(const ExitPath& path) {
+  if (path.exit != Exit::kRegisterJump) return path.exit <= Exit::kReturn;
+  return !path.writes(path.jump_register) || path.pops(path.jump_register) || path.pops(arch::kRdx);
+}
+
 // The frame pointer leads to the running method's frame except while that frame is built or after it is left.
 Step interpreter_step(const CodePoint& point, hotspot::InterpreterPart part, const Blob& blob) {
   if (part == hotspot::InterpreterPart::kReturnEntry) return {.kind = Kind::kInterpreted};
   if (!point.interrupted && !follows_call(point)) return {};
   ExitSearch search = search_in(point.memory, blob.code_start, blob.code_end);
   search.good_enough = Exit::kMemoryJump;
+  search.is_goal = [&](uint64_t address, bool is_call) { return !is_call && enters_osr_code(point.memory, address); };
   ExitPath path = arch::find_exit_path(search, point.pc);
-  if (path.exit <= Exit::kRegisterJump && !path.changes_frame_pointer)
-    return with_path(Kind::kHalfLeft, std::move(path));
-  if (!point.interrupted || part != hotspot::InterpreterPart::kMethodEntry) return {.kind = Kind::kInterpreted};
+  if (leads_to_caller(path) && !path.writes(arch::kRbp)) return with_path(Kind::kHalfLeft, std::move(path));
+  if (part != hotspot::InterpreterPart::kMethodEntry) return {.kind = Kind::kInterpreted};
+  // A collector's load barrier is called before the later slots are filled.
+  if (!point.interrupted) return with_path(Kind::kHalfBuilt, {});
 
   // The slots that matter are filled before the first call or jump. A way that returns instead builds no frame.
   search.is_goal = [](uint64_t, bool is_call) { return is_call; };
   path = arch::find_exit_path(search, point.pc);
-  const bool returns = path.exit == Exit::kReturn || path.exit == Exit::kRegisterJump;
-  if (returns && path.changes_frame_pointer) return {.kind = Kind::kInterpreted};
+  const bool returns = path.exit != Exit::kGoal && leads_to_caller(path);
+  if (returns && path.writes(arch::kRbp)) return {.kind = Kind::kInterpreted};
   return with_path(returns ? Kind::kHalfLeft : Kind::kHalfBuilt, std::move(path));
 }
 

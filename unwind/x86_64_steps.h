@@ -6,6 +6,11 @@
 
 namespace jitprof::unwind {
 
+/// An interpreter frame's Method*, in bytes below its frame pointer.
+inline constexpr uint64_t kMethodSlot = 24;
+/// clone's `syscall; test; jl; jz; ret`.
+inline constexpr uint64_t kCloneTailSize = 10;
+
 struct CodePoint {
   hotspot::Memory& memory;
   uint64_t pc;
