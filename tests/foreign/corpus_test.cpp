@@ -121,8 +121,7 @@ TEST_CASE("tracepoint samples agree with LinuxTracepoints' decoding") {
   // Some of its strings are not UTF-8.
   std::erase_if(text, [](unsigned char letter) { return letter >= 0x80; });
   std::vector<nlohmann::json> expected = nlohmann::json::parse(text.substr(text.find('[')));
-  std::ranges::stable_sort(expected, {},
-                           [](const nlohmann::json& entry) { return entry.at("meta").at("time").dump(); });
+  std::ranges::sort(expected, {}, [](const nlohmann::json& entry) { return entry.at("meta").at("time").dump(); });
   size_t count = 0;
   perfdata::OrderedStream stream(recording);
   while (const Record* record = stream.next()) {
