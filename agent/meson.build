@@ -6,8 +6,9 @@ endif
 
 # Both libraries run inside other people's processes: no C++ runtime, no sanitizer's, and nothing exported by chance.
 guest_arguments = ['-fno-exceptions', '-fno-rtti', '-fno-threadsafe-statics', '-ffunction-sections',
-  '-isystem' + jdk / 'include', '-isystem' + jdk / 'include/linux']
-guest_options = ['b_sanitize=none', 'b_coverage=false']
+  '-U_GLIBCXX_ASSERTIONS', '-isystem' + jdk / 'include', '-isystem' + jdk / 'include/linux']
+# Unoptimized or with assertions, the standard library's headers call into that runtime.
+guest_options = ['b_sanitize=none', 'b_coverage=false', 'optimization=2']
 
 agent_exports = files('exports.map')
 agent_sources = [jitdump_writer_sources, channel_sources, hotspot_table_sources, files(
