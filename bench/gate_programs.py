@@ -86,7 +86,7 @@ PROGRAMS = [
         "Orders.checksum",
         {
             EVERYTHING: [("order < count", "order < count * 115L / 100")],
-            SYSTEM_CALLS: [added(READ_ZEROS), ("sum += handle(random)", "sum += handle(random) + readZeros(50)")],
+            SYSTEM_CALLS: [added(READ_ZEROS), ("sum += handle(random)", "sum += handle(random) + readZeros(38)")],
             FASTER: [("prices.sort(null);", "")],
             REFACTORED: [
                 ("checksum(", "digest("),

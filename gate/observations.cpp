@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "gate/launcher.h"
 #include "gate/recorded_launch.h"
+#include "profile/activity.h"
 #include "profile/load.h"
 #include "profile/merger.h"
 #include "profile/quality.h"
@@ -31,6 +32,13 @@ std::optional<symbols::Frame> java_frame(const symbols::Frame& frame) {
   return symbols::Frame{.name = frame.name,
                         .kind = symbols::FrameKind::kCompiled,
                         .marks = static_cast<uint8_t>(frame.marks & symbols::kInlined)};
+}
+
+/// For a stack with no Java frame.
+std::string_view root_name(const profile::Thread& thread) {
+  const profile::Activity activity = profile::activity_of_thread(thread.name);
+  if (activity == profile::Activity::kCollector) return "[garbage collector]";
+  return activity == profile::Activity::kCompiler ? "[JIT compiler]" : "[outside Java code]";
 }
 
 double sum_of(const profile::Quality::ByCause& counts) {
@@ -135,7 +143,8 @@ void Observer::add_windows(Parts& parts, const RecordedLaunch& launch) {
     if (amounts[tally].samples == 0) continue;
     const StackId stack = stacks[profile.tallies[tally].stack];
     benchmark.profile.tallies.push_back(
-        {index, 0, stack != kNoStack ? stack : root("[outside Java code]"), amounts[tally]});
+        {index, 0, stack != kNoStack ? stack : root(root_name(profile.threads[profile.tallies[tally].thread])),
+         amounts[tally]});
   }
   if (launch.kernel_refused && samples_are_times && observed.cpu_ns > sampled) {
     benchmark.profile.tallies.push_back(
