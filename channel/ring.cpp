@@ -17,7 +17,7 @@ void Ring::push(Message message, std::string_view text) {
   Words body;
   body[count - 1] = 0;
   std::memcpy(body.data(), &message, sizeof(message));
-  std::copy_n(text.data(), message.text_size, reinterpret_cast<char*>(&body[kMessageWords]));
+  std::copy_n(text.begin(), message.text_size, reinterpret_cast<char*>(&body[kMessageWords]));
 
   uint64_t start = head_.load(std::memory_order_relaxed);
   do {

@@ -6,7 +6,7 @@ namespace jitprof::jitdump {
 namespace {
 
 // string_view::substr can throw, and the agent has no C++ runtime.
-std::string_view prefix(std::string_view text, size_t size) { return {text.data(), size}; }
+std::string_view prefix(std::string_view text, size_t size) { return {text.begin(), text.begin() + size}; }
 
 /// JVMTI says "Name/1234" up to JDK 14 and "Name.0x7f12" after; the VM's own symbol is "Name+0x7f12".
 std::string_view without_hidden_suffix(std::string_view class_name) {

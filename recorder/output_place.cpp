@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::string& checked_path(const std::string& path) {
+std::string checked_path(const std::string& path) {
   std::error_code ignored;
   if (path.empty() || path == "-" || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))) {
     throw Error("cannot record to '" + path + "': a recording is a regular file with a folder beside it",
