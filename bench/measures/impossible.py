@@ -19,7 +19,7 @@ from bench.workloads import Workload
 
 RUNS = 1
 SOURCES = ROOT / "tests/java"
-MODES = [[], ["-Xint"], ["-XX:TieredStopAtLevel=1"]]
+MODES: list[list[str]] = [[], ["-Xint"], ["-XX:TieredStopAtLevel=1"]]
 IN_GRAPH = re.compile(r"CallGraph(?:\$\w+)?\.(main|run\w*)$")
 LAST_WORD = re.compile(r"[A-Z][a-z]*$")
 
