@@ -12,9 +12,9 @@ namespace jitprof::agent {
 namespace {
 
 /// Well within the 100 ms after which a record must be readable.
-constexpr int kBatchDelayMs = 25;
+constexpr int kBatchDelayMs = 50;
 /// A batch this large goes out at once, while it is still in the CPU's cache.
-constexpr size_t kBatchSize = 256 << 10;
+constexpr size_t kBatchSize = 512 << 10;
 /// About ten seconds of javac's start-up.
 constexpr size_t kMaxPending = 64 << 20;
 constexpr uint64_t kFinishLimit = kNsPerSecond;

@@ -35,12 +35,14 @@ uint32_t CodeWriter::add_method(const JvmMethod& method) {
 void CodeWriter::collect_rows(const CodeDescription& code) {
   rows_.clear();
   uint32_t start = 0;
+  const Scope* previous = nullptr;
   for (const ScopeRange& range : code.ranges) {
     const Scope& scope = code.scopes[range.scope];
-    const LineRow row{.address = code.address + start, .line = scope.line, .file = text(methods_[scope.method].source)};
-    start = range.end;
-    if (rows_.empty() ? row.line == 0 : rows_.back().line == row.line && rows_.back().file == row.file) continue;
-    rows_.push_back(row);
+    const uint64_t address = code.address + std::exchange(start, range.end);
+    if (previous != nullptr ? previous->line == scope.line && previous->method == scope.method : scope.line == 0)
+      continue;
+    previous = &scope;
+    rows_.push_back({.address = address, .line = scope.line, .file = text(methods_[scope.method].source)});
   }
   if (rows_.empty()) return;
   // perf ends the line table at the last row, which would leave that row covering nothing.

@@ -9,9 +9,14 @@ namespace {
 
 constexpr const char* kHookName = "libproflaunch.so";
 
-std::string appended_to(const char* variable, const std::string& item) {
-  const char* list = std::getenv(variable);
-  return list != nullptr && *list != '\0' ? fmt::format("{}:{}", list, item) : item;
+std::string value_of(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? value : "";
+}
+
+/// An empty item in a search path would stand for the current folder.
+std::string joined(const std::string& first, const std::string& second) {
+  return first.empty() || second.empty() ? first + second : first + ":" + second;
 }
 
 }  // namespace
@@ -29,10 +34,10 @@ Variables agent_loading_variables(std::vector<std::string>& notes) {
                       folder.string()));
       return {};
     }
-    if (hook.find(' ') == std::string::npos) return {{"LD_PRELOAD", appended_to("LD_PRELOAD", hook)}};
+    if (hook.find(' ') == std::string::npos) return {{"LD_PRELOAD", joined(value_of("LD_PRELOAD"), hook)}};
     // A space divides LD_PRELOAD, but not the search path.
-    return {{"LD_PRELOAD", appended_to("LD_PRELOAD", kHookName)},
-            {"LD_LIBRARY_PATH", appended_to("LD_LIBRARY_PATH", folder)}};
+    return {{"LD_PRELOAD", joined(value_of("LD_PRELOAD"), kHookName)},
+            {"LD_LIBRARY_PATH", joined(folder, value_of("LD_LIBRARY_PATH"))}};
   }
   notes.push_back(
       fmt::format("The agent was not loaded, because {} is neither in {} nor in ../lib/jitprof. "

@@ -59,8 +59,9 @@ TEST_CASE("a JVM that a JVM forks gets the agent") {
   for (const Jdk& jdk : jdks()) {
     CAPTURE(jdk.version);
     const Scratch scratch;
-    const Result result = scratch.run("jitprof record -q -- " + jdk.java() + "Forker");
-    CHECK(result.out + result.err == "done\n");
+    const Result result = scratch.run("jitprof record -q -- sh -c " + quote(jdk.java() + "Forker 2>&1"));
+    CHECK(result.out == "done\n");
+    CHECK_FALSE(contains(result.err, "agent"));
     CHECK(scratch.output_of("ls perf.data.jit/*.dump | wc -l") == "2\n");
     check_hot_is_named(scratch);
   }
