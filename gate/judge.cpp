@@ -19,6 +19,13 @@ constexpr double kMiss = 0.1;
 constexpr double kMostLaunches = 1000;
 constexpr size_t kMostOthers = 3;
 
+/// A method's part of the chance of a false alarm. Most goes where a regression is likely to be and to matter.
+double stake_in(const MethodCosts::Method& method) {
+  constexpr double kLargeShare = 0.1;
+  constexpr double kPlatformFactor = 0.1;
+  return std::min(mean(method.total.values), kLargeShare) * (is_platform(method) ? kPlatformFactor : 1);
+}
+
 class BenchmarkJudge {
  public:
   BenchmarkJudge(const Benchmark& benchmark, const Evidence& evidence, Judgement& judgement)
@@ -55,15 +62,16 @@ Finding BenchmarkJudge::finding_of(std::string_view method, double base_share, c
                   .method = std::string(method),
                   .base_share = base_share,
                   .effect = {change.estimate, change.lower(kFalsePass), change.upper(kFalsePass)},
-                  .visible = std::max(least, change.margin(risk)) + change.margin(kMiss)};
-  if (change.estimate >= least && change.lower(risk) > 0) {
+                  .visible = std::max(least - change.margin(kFalsePass), change.margin(risk)) + change.margin(kMiss)};
+  // A change that is beyond chance counts unless it is surely smaller than the minimum.
+  if (finding.effect.upper >= least && change.lower(risk) > 0) {
     finding.kind = Kind::kSlower;
-  } else if (change.estimate <= -least && change.upper(risk) < 0) {
+  } else if (finding.effect.lower <= -least && change.upper(risk) < 0) {
     finding.kind = Kind::kFaster;
   } else if (finding.effect.upper >= least) {
     finding.kind = Kind::kOpen;
-    const double growth = change.estimate >= least ? change.growth_for(change.estimate, risk)
-                                                   : change.growth_for(least - change.estimate, kFalsePass);
+    const double growth =
+        std::min(change.growth_for(change.estimate, risk), change.growth_for(least - change.estimate, kFalsePass));
     const auto launches =
         static_cast<double>(std::max(benchmark_.base_count, benchmark_.launches.size() - benchmark_.base_count));
     // A margin that only just fits would leave the case open every other time.
@@ -140,10 +148,12 @@ void BenchmarkJudge::run() {
     if (mean(costs_.methods()[id].total.values) >= minimum_.method_of_total / 3) judged.push_back(id);
   }
   result.methods_judged = judged.size();
+  double stakes = 0;
+  for (const MethodId id : judged) stakes += stake_in(costs_.methods()[id]);
   std::vector<Finding> findings(costs_.methods().size());
   double hardest = 0;
   for (const MethodId id : judged) {
-    findings[id] = judge_method(id, risk_ / static_cast<double>(judged.size()));
+    findings[id] = judge_method(id, risk_ * stake_in(costs_.methods()[id]) / stakes);
     const double hardness = findings[id].visible / least_for(costs_.methods()[id]);
     if (is_platform(costs_.methods()[id]) || hardness <= hardest) continue;
     hardest = hardness;
@@ -156,7 +166,7 @@ void BenchmarkJudge::run() {
   for (const Finding& regression : std::span(judgement_.regressions).subspan(first_regression))
     explained += regression.effect.estimate;
   const double rise = result.total.effect.estimate;
-  if (result.total.kind == Kind::kSlower && rise - explained >= std::max(minimum_.total, rise / 2)) {
+  if (result.total.kind == Kind::kSlower && rise - explained >= rise / 2) {
     judgement_.regressions.push_back(result.total);
   }
   if (result.total.kind == Kind::kOpen) judgement_.others.push_back(result.total);

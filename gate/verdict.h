@@ -49,8 +49,8 @@ struct BenchmarkResult {
 struct MinimumEffects {
   double total = 0.10;
   /// A method must rise by both: `method` of its own cost, and `method_of_total` of the whole.
-  double method = 0.15;
-  double method_of_total = 0.015;
+  double method = 0.20;
+  double method_of_total = 0.02;
 };
 
 struct Judgement {

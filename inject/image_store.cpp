@@ -40,7 +40,7 @@ Image repaired_image(const symbols::JitCode& code, const jitdump::ScopeTable* sc
 // called like the one it came from before they look at the top.
 std::string ImageStore::free_folder_for(const symbols::JitDump& dump, uint32_t pid) {
   const std::string parent(parent_name_of(dump.path()));
-  if (parent != jitdump::kFramesFolder && taken_.emplace("", pid).second) return "";
+  if (!jitdump::is_frames_folder(parent) && taken_.emplace("", pid).second) return "";
   if (is_plain_name(parent) && taken_.emplace(parent, pid).second) {
     folder_.make_folder(parent);
     return parent + "/";

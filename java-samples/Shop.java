@@ -33,7 +33,7 @@ public class Shop {
 
     static byte[] render(List<String> found) {
         StringBuilder page = new StringBuilder("<ul>");
-        for (String product : found.subList(0, 40)) {
+        for (String product : found.subList(0, 56)) {
             page.append("<li>").append(product.replace("&", "&amp;").replace("<", "&lt;")).append("</li>");
         }
         return page.append("</ul>").toString().getBytes(StandardCharsets.UTF_8);

@@ -20,6 +20,10 @@ constexpr bool is_reserved(uint64_t address) { return address >= kReservedStart 
 
 /// The subfolder of F.jit/ in which the recorder keeps its own dumps, which define the reserved addresses.
 inline constexpr std::string_view kFramesFolder = "frames";
+/// That folder, or one such as "frames2" for a later program with the same pid.
+constexpr bool is_frames_folder(std::string_view name) {
+  return name.starts_with(kFramesFolder) && name.find_first_not_of("0123456789", kFramesFolder.size()) == name.npos;
+}
 /// How the name of a stack's root starts when the stack could not be finished.
 inline constexpr std::string_view kIncompletePrefix = "[incomplete: ";
 /// How the name starts of a frame that is known to be there but could not be named.

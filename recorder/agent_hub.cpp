@@ -122,7 +122,7 @@ bool AgentHub::welcome(AgentConnection& agent, const channel::Packet& hello, con
   channel::Attachments attachments;
   try {
     if (hello.wants_files != 0) {
-      DumpFiles files = create_dump_files(jit_folder_, agent.pid());
+      DumpFiles files = create_dump_files(jit_folder_, "", agent.pid());
       encode_marker(agent.record_, attr_, agent.pid(), hello.time, files.dump_path);
       attachments = {std::move(files.dump), std::move(files.side)};
     }

@@ -11,13 +11,13 @@
 
 namespace jitprof::recorder {
 
-DumpFiles create_dump_files(const std::string& folder, uint32_t pid) {
-  make_private_folder(folder);
-  std::string path = fmt::format("{}/{}", folder, jitdump::dump_name(pid));
-  for (int number = 2; access(path.c_str(), F_OK) == 0; ++number) {
-    make_private_folder(fmt::format("{}/{}", folder, number));
-    path = fmt::format("{}/{}/{}", folder, number, jitdump::dump_name(pid));
+DumpFiles create_dump_files(const std::string& jit_folder, std::string_view subfolder, uint32_t pid) {
+  std::string folder = subfolder.empty() ? jit_folder : fmt::format("{}/{}", jit_folder, subfolder);
+  std::string path;
+  for (int number = 2; access((path = folder + "/" + jitdump::dump_name(pid)).c_str(), F_OK) == 0; ++number) {
+    folder = fmt::format("{}/{}{}", jit_folder, subfolder, number);
   }
+  make_private_folder(folder);
   constexpr int kFlags = O_RDWR | O_CREAT | O_EXCL;
   return {.dump_path = path, .dump = open_file(path, kFlags), .side = open_file(jitdump::side_path_of(path), kFlags)};
 }

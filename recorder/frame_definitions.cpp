@@ -25,7 +25,7 @@ std::pair<uint64_t, uint64_t> hash_of(const hotspot::MethodFacts& facts) {
 // Just before the sample: perf applies a mapping only to later records.
 jitdump::CodeWriter& FrameDefinitions::writer() {
   if (!writer_) {
-    files_ = create_dump_files(context_.folder, pid_);
+    files_ = create_dump_files(context_.jit_folder, jitdump::kFramesFolder, pid_);
     writer_.emplace(pid_, context_.time - 1, kFirstIndex);
     Encoder marker;
     encode_marker(marker, context_.attr, pid_, context_.time - 1, files_.dump_path);

@@ -11,7 +11,7 @@ namespace jitprof::recorder {
 
 /// What the definitions of all processes share.
 struct DefinitionContext {
-  std::string folder;
+  std::string jit_folder;
   perf_event_attr attr;
   /// Takes each dump's marker.
   Stage& next;

@@ -16,9 +16,7 @@ StackWalker::StackWalker(const std::vector<perfdata::Event>& events, const std::
       agents_(agents),
       notes_(notes),
       next_(next),
-      context_{.folder = fmt::format("{}/{}", jit_folder, jitdump::kFramesFolder),
-               .attr = events.front().attr,
-               .next = next} {}
+      context_{.jit_folder = jit_folder, .attr = events.front().attr, .next = next} {}
 
 StackWalker::Entry& StackWalker::entry_of(uint32_t pid) {
   Entry& entry = processes_[pid];

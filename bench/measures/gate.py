@@ -16,7 +16,7 @@ from bench.gate_programs import EVERYTHING, FASTER, METHOD, PROGRAMS, REFACTORED
 from bench.session import Session
 from bench.table import AtLeast, Row, Under
 
-RUNS = 14
+RUNS = 12
 SAME_CODE_COMPARISONS = 60
 CHANGE_COMPARISONS = 20
 

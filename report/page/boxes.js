@@ -41,9 +41,14 @@ export class Box {
 
   /** @param {Float64Array} running a running sum over the tree's nodes */
   sum(running) {
+    return this.sumBy((node) => running[node]);
+  }
+
+  /** @param {(node: number) => number} before gives such a sum */
+  sumBy(before) {
     const {members} = this;
     let sum = 0;
-    for (let i = 0; i < members.length; i += MEMBER_SIZE) sum += running[members[i + 2]] - running[members[i + 1]];
+    for (let i = 0; i < members.length; i += MEMBER_SIZE) sum += before(members[i + 2]) - before(members[i + 1]);
     return sum;
   }
 
@@ -126,7 +131,8 @@ export class Box {
 export function rootBox(selection, inverted, focus) {
   const {tree, weights} = selection;
   const root = new Box(selection, inverted, null, focus);
-  for (const node of focus === NONE ? [ROOT] : outermostNodes(tree, (method) => method === focus)) {
+  const marks = new Uint8Array(selection.profile.methods.names.length).fill(1, focus, focus + 1);
+  for (const node of focus === NONE ? [ROOT] : outermostNodes(tree, marks)) {
     const weight = weights[tree.end[node]] - weights[node];
     if (weight > 0) root.add(node, node, tree.end[node], weight);
   }

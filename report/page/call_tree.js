@@ -63,13 +63,23 @@ export function buildCallTree(profile, hasStartFrames) {
 }
 
 /**
- * The nodes of the marked methods that have no such node above them.
- * @param {CallTree} tree @param {(method: number) => unknown} isMarked
+ * The method's nodes, in the tree's order.
+ * @param {CallTree} tree @param {number} wanted
  */
-export function outermostNodes({method, end}, isMarked) {
+export function nodesOf({method}, wanted) {
+  const nodes = [];
+  for (let node = 0; (node = method.indexOf(wanted, node + 1)) !== -1; ) nodes.push(node);
+  return nodes;
+}
+
+/**
+ * The nodes of the marked methods that have no such node above them.
+ * @param {CallTree} tree @param {Uint8Array} marks by method
+ */
+export function outermostNodes({method, end}, marks) {
   const nodes = [];
   for (let node = 1; node < end.length; node++) {
-    if (!isMarked(method[node])) continue;
+    if (marks[method[node]] === 0) continue;
     nodes.push(node);
     node = end[node] - 1;
   }

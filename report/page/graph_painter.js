@@ -114,7 +114,7 @@ export function paintBoxes(canvas, rows, {scrollTop, zoomed, matches, pointed, o
   const paintCrowd = ({boxes, x, width}, y) => {
     if (width >= 0.5) fillBox(x, y, width, 'unknown', matches ? 0.3 : 0.6);
     if (matches && !boxes[0].parent?.lineage.some((box) => matches.methods[box.method])) {
-      const hidden = boxes.reduce((sum, box) => sum + box.sum(matches.weights), 0);
+      const hidden = boxes.reduce((sum, box) => sum + box.sumBy(matches.weightBefore), 0);
       if (hidden > 0) fillBox(x, y, (hidden * fullWidth) / zoomed.weight, 'accent', 0.7);
     }
     if (width < 150) return;

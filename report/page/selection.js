@@ -71,18 +71,32 @@ export function select(profile, tree, choice) {
 }
 
 /**
- * `weights` is a running sum of the samples with a matching frame, each counted once.
+ * `weightBefore` is a running sum of the samples with a matching frame, each counted once. It is kept for matching
+ * subtrees only, since a tree can have millions of nodes.
  * @param {Selection} selection @param {string} query
  */
-export function search({profile, tree, weights: all}, query) {
+export function search({profile, tree, weights}, query) {
   const methods = findNames(profile.methods.names, query);
-  const nodes = new Uint8Array(tree.end.length);
-  for (const node of outermostNodes(tree, (method) => methods[method])) nodes.fill(1, node, tree.end[node]);
-  const weights = new Float64Array(all.length);
-  for (let node = 0; node < nodes.length; node++) {
-    weights[node + 1] = weights[node] + nodes[node] * (all[node + 1] - all[node]);
-  }
-  return {methods, nodes, weights, total: weights[nodes.length]};
+  const tops = outermostNodes(tree, methods);
+  const sums = new Float64Array(tops.length + 1);
+  tops.forEach((top, i) => (sums[i + 1] = sums[i] + weights[tree.end[top]] - weights[top]));
+
+  /** How many matching subtrees end at or before the node. @param {number} node */
+  const countEnded = (node) => {
+    let [low, high] = [0, tops.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (tree.end[tops[middle]] <= node) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  };
+  const holds = (/** @type {number} */ node) => tops[countEnded(node)] <= node;
+  const weightBefore = (/** @type {number} */ node) => {
+    const ended = countEnded(node);
+    return sums[ended] + (tops[ended] <= node ? weights[node] - weights[tops[ended]] : 0);
+  };
+  return {methods, holds, weightBefore, total: sums[tops.length]};
 }
 
 /**
@@ -94,7 +108,7 @@ export function weightsOverTime(profile, tree, choice, matches) {
   const slots = chosenTallies(profile, choice).map((isChosen, tally) => {
     const node = tree.nodeOfStack[profile.tallies.stack[tally]];
     if (!isChosen) return LEFT_OUT;
-    return matches?.nodes[node] === 0 ? COLOURS.length : profile.frames.colour[tree.frame[node]];
+    return matches?.holds(node) === false ? COLOURS.length : profile.frames.colour[tree.frame[node]];
   });
   return profile.buckets.map(({tally, weight}) => {
     const sums = new Float64Array(COLOURS.length + 1);

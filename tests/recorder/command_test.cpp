@@ -167,6 +167,19 @@ TEST_CASE("a JVM that outlives the command is listed, and its agent stops") {
   CHECK(samples_in(exported_stacks(scratch), "Hot.") > 0);
 }
 
+TEST_CASE("a JVM that a script becomes by exec has its interpreted frames named") {
+  const Scratch scratch;
+  // The shell's deep stack is cut, so its marker takes this pid's first dump of frames.
+  scratch.write("start",
+                "deep() { if (($1)); then deep $(($1 - 1)); else for ((i = 0; i < 50000; i++)); do :; done; fi; }\n"
+                "deep 400; exec " +
+                    newest_jdk().java() + "-Xint Spin 100");
+  scratch.output_of("jitprof record -- bash start; test -d perf.data.jit/frames2; jitprof inject -j -o injected");
+  for (const char* recording : {"perf.data", "injected"}) {
+    CHECK(samples_in(exported_stacks(scratch, recording), "Spin.work") > 0);
+  }
+}
+
 TEST_CASE("work that a build tool's daemon did is pointed out, with the remedy") {
   SKIP_UNLESS(has_namespaces(), "needs a pid namespace");
   const Scratch scratch;
