@@ -72,7 +72,7 @@ class Program:
     def gate_options(self, change: str) -> list[str]:
         if not self.is_service:
             return ["--warm-pattern", "^warm", "--work-pattern", r"^(\d+) \w+, checksum"]
-        load = f"wrk -t1 -c4 -d1 {URL}"
+        load = f"wrk -t1 -c4 -d2 {URL}"
         if change == EVERYTHING:
             # No edit slows the JDK's server and the kernel too, so head's unit of work becomes 1.15 requests.
             count = "/requests in/ { printf \"%d requests in \\n\", $1 / (side == \"head\" ? 1.15 : 1) }"

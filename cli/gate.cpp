@@ -19,7 +19,7 @@ constexpr gate::MinimumEffects kDefaults;
 
 struct Arguments {
   gate::LaunchOptions launch{
-      .runs = 10, .folder = "jitprof-gate", .event = "cpu-clock", .frequency = 1999, .timeout_seconds = 1800};
+      .runs = 10, .folder = "jitprof-gate", .event = "cpu-clock", .frequency = 2999, .timeout_seconds = 1800};
   std::string judged_folder;
   gate::Recordings recorded;
   double total_percent = 100 * kDefaults.total;
