@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <memory>
 
@@ -73,9 +74,20 @@ void write_text(const std::string& path, const std::string& text) {
   file.commit();
 }
 
+/// A bad path should cost no launches, and an error must not leave an earlier run's "pass" behind.
+void clear_outputs(const Arguments& arguments) {
+  for (const std::string& path : {arguments.json, arguments.markdown, arguments.junit, arguments.flame}) {
+    struct stat status{};
+    if (path.empty() || path == "-" || (lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode))) continue;
+    const OutputFile check(path);
+    unlink(path.c_str());
+  }
+}
+
 int run(const Arguments& arguments) {
   const gate::MinimumEffects minimum{fraction_of(arguments.total_percent), fraction_of(arguments.method_percent),
                                      fraction_of(arguments.method_of_total_percent)};
+  clear_outputs(arguments);
   const gate::Evidence evidence = gate::observe(recordings_of(arguments));
   const gate::Judgement judgement = gate::judge(evidence, minimum);
   if (arguments.json != "-" && arguments.markdown != "-" && arguments.junit != "-" && arguments.flame != "-")

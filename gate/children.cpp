@@ -91,18 +91,23 @@ void Children::reap() {
 
 bool Children::pump(uint64_t until_ns) {
   std::vector<pollfd> waited;
-  waited.reserve(children_.size() + 1);
-  for (const auto& child : children_) waited.push_back({.fd = child->output.get(), .events = POLLIN});
+  std::vector<Child*> open;
+  for (const auto& child : children_) {
+    if (!child->output) continue;
+    open.push_back(child.get());
+    waited.push_back({.fd = child->output.get(), .events = POLLIN});
+  }
   waited.push_back({.fd = signals_.get(), .events = POLLIN});
   const timespec limit = to_timespec(until_ns - std::min(until_ns, now_ns()));
   ppoll(waited.data(), waited.size(), &limit, nullptr);
-  for (size_t i = 0; i < children_.size(); ++i) {
-    if (waited[i].revents != 0) read_output(*children_[i]);
+  for (size_t i = 0; i < open.size(); ++i) {
+    if (waited[i].revents != 0) read_output(*open[i]);
   }
   bool goes_on = true;
   for (signalfd_siginfo signal{}; read(signals_.get(), &signal, sizeof(signal)) > 0;)
     goes_on &= signal.ssi_signo == SIGCHLD;
   reap();
+  is_interrupted_ |= !goes_on;
   return goes_on;
 }
 
@@ -111,7 +116,8 @@ bool Children::wait_for(const Child& child, uint64_t until_ns) {
   constexpr int kBlocksInPipe = 8;
   for (int last_reads = kBlocksInPipe; last_reads > 0; last_reads -= child.status ? 1 : 0) {
     if (!child.status && now_ns() >= until_ns) return false;
-    if (!pump(child.status ? 0 : until_ns)) throw Error("the gate was interrupted", "All that it started is stopped.");
+    if (is_interrupted_ || !pump(child.status ? 0 : until_ns))
+      throw Error("the gate was interrupted", "All that it started is stopped.");
   }
   return true;
 }
@@ -128,7 +134,7 @@ void Children::stop_under(pid_t root) {
       kill(pid, SIGTERM);
       kill(pid, SIGCONT);
     }
-    // A second Ctrl-C means now.
+    // Ctrl-C here means now.
     if (!pump(now_ns() + kLookInterval)) std::ranges::for_each(left, [](pid_t pid) { kill(pid, SIGKILL); });
   }
 }

@@ -42,6 +42,7 @@ class Children {
   void reap();
 
   Descriptor signals_;
+  bool is_interrupted_ = false;
   sigset_t original_mask_{};
   std::vector<std::unique_ptr<Child>> children_;
 };

@@ -93,10 +93,18 @@ Finding BenchmarkJudge::judge_method(MethodId id, double risk) const {
   const double least = least_for(method);
   Finding finding =
       finding_of(method.name, mean(method.total.base()), yardstick_.steady_change(method.total), least, risk);
-  if (finding.kind != Kind::kSlower && finding.kind != Kind::kOpen) return finding;
+  const Difference timed = yardstick_.timed_change(method.total);
+  if (finding.kind != Kind::kSlower && finding.kind != Kind::kOpen) {
+    // A method that is nearly all of the program is its own yardstick, and only the clock can show that it rose.
+    const bool has_risen = !is_platform(method) && timed.lower(risk) > least && judge_total().kind == Kind::kUnchanged;
+    if (has_risen) {
+      finding = finding_of(method.name, finding.base_share, timed, least, risk);
+      finding.kind = Kind::kOpen;
+    }
+    return finding;
+  }
 
   // Two more witnesses must agree: the clock, in case the yardstick itself got shorter, and the method's surroundings.
-  const Difference timed = yardstick_.timed_change(method.total);
   const Difference around = yardstick_.steady_change(costs_.shares(surroundings_of(costs_, id)));
   const double half = finding.effect.estimate / 2;
   const bool has_moved = around.estimate < half && around.upper(kFalsePass) < std::max(least, half);
@@ -178,6 +186,10 @@ void BenchmarkJudge::run() {
 Judgement judge(const Evidence& evidence, const MinimumEffects& minimum) {
   Judgement judgement{.minimum = minimum, .objections = evidence.objections, .notes = evidence.notes};
   for (const Benchmark& benchmark : evidence.benchmarks) BenchmarkJudge(benchmark, evidence, judgement).run();
+  if (evidence.runs_by_clock) {
+    judgement.regressions.clear();
+    judgement.others.clear();
+  }
   std::ranges::stable_sort(judgement.regressions, {}, [](const Finding& finding) { return -finding.effect.estimate; });
   std::ranges::stable_sort(judgement.others, {}, &Finding::kind);
   if (!judgement.regressions.empty()) {

@@ -62,8 +62,10 @@ Child& Launch::start_recorder(WorkReader* reader) {
   return *recorder_;
 }
 
+uint64_t Launch::deadline() const { return now_ns() + static_cast<uint64_t>(options_.timeout_seconds * kNsPerSecond); }
+
 int Launch::await(const Child& child, const std::string& command) {
-  if (!children_.wait_for(child, now_ns() + static_cast<uint64_t>(options_.timeout_seconds * kNsPerSecond))) {
+  if (!children_.wait_for(child, deadline())) {
     fail(fmt::format("'{}' did not end within {} s", command, options_.timeout_seconds),
          "If it needs longer, raise --timeout.");
   }
@@ -103,16 +105,24 @@ LaunchLog Launch::log_of(WorkReader& reader, Moment start, std::optional<Moment>
   return log;
 }
 
-LaunchLog Launch::run_command(std::optional<Pause> pause) {
+// Short slices, since a benchmark may set itself a new deadline for each round.
+void Launch::hold_back() {
+  constexpr uint64_t kRunning = 15 * kNsPerMs;
+  constexpr uint64_t kStopped = 10 * kNsPerMs;
+  const uint64_t limit = deadline();
+  while (!children_.wait_for(*recorder_, now_ns() + kRunning) && now_ns() < limit) {
+    const std::vector<pid_t> stopped = descendants_of(recorder_->pid);
+    for (const pid_t pid : stopped) kill(pid, SIGSTOP);
+    children_.wait_for(*recorder_, now_ns() + kStopped);
+    for (const pid_t pid : stopped) kill(pid, SIGCONT);
+  }
+}
+
+LaunchLog Launch::run_command(bool holds_back) {
   WorkReader reader(options_.patterns, false, [this] { return now(); });
   const Moment start{.time_ns = now_ns()};
   const Child& recorder = start_recorder(&reader);
-  if (pause && !children_.wait_for(recorder, start.time_ns + pause->after_ns)) {
-    const std::vector<pid_t> paused = descendants_of(recorder.pid);
-    for (const pid_t pid : paused) kill(pid, SIGSTOP);
-    children_.wait_for(recorder, now_ns() + pause->length_ns);
-    for (const pid_t pid : paused) kill(pid, SIGCONT);
-  }
+  if (holds_back) hold_back();
   require_success(recorder, command_);
   return log_of(reader, start, std::nullopt);
 }
@@ -124,7 +134,7 @@ void Launch::require_running_service() const {
 }
 
 void Launch::await_readiness() {
-  const uint64_t limit = now_ns() + static_cast<uint64_t>(options_.timeout_seconds * kNsPerSecond);
+  const uint64_t limit = deadline();
   while (await(start(in_shell(options_.ready), nullptr), options_.ready) != 0) {
     children_.wait_for(*recorder_, now_ns() + kReadinessInterval);
     require_running_service();

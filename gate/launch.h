@@ -12,13 +12,8 @@ class Launch {
   /// Stops all that it started.
   ~Launch() { children_.stop_all(); }
 
-  struct Pause {
-    uint64_t after_ns;
-    uint64_t length_ns;
-  };
-
-  /// Both throw Error.
-  LaunchLog run_command(std::optional<Pause> pause = std::nullopt);
+  /// Both throw Error. A command that is held back is stopped for two fifths of the time, in short slices.
+  LaunchLog run_command(bool holds_back = false);
   LaunchLog run_service();
 
   const std::string& recording() const { return recording_; }
@@ -26,9 +21,11 @@ class Launch {
  private:
   Child& start(const std::vector<std::string>& words, WorkReader* reader);
   Child& start_recorder(WorkReader* reader);
+  uint64_t deadline() const;
   /// Returns its status.
   int await(const Child& child, const std::string& command);
   void require_success(const Child& child, const std::string& command);
+  void hold_back();
   void await_readiness();
   void require_running_service() const;
   [[noreturn]] void fail(const std::string& cause, const std::string& remedy) const;

@@ -5,7 +5,7 @@
 namespace jitprof::gate {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Window, benchmark, start_ns, end_ns, cpu_ns, work)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchLog, event_id, pair, windows, does_fixed_work)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LaunchLog, event_id, pair, windows, does_fixed_work, runs_by_clock)
 
 namespace {
 

@@ -23,8 +23,9 @@ struct LaunchLog {
   /// The launch of the other side that has the same number ran right before or after this one.
   uint64_t pair = 0;
   std::vector<Window> windows;
-  /// With no count and near-equal run times: a launch that was paused for a while ended that much later.
+  /// With no count and near-equal run times, one of these is set by a launch that was held back.
   bool does_fixed_work = false;
+  bool runs_by_clock = false;
 };
 
 void write_launch_log(const std::string& recording, const LaunchLog& log);

@@ -43,15 +43,13 @@ double seconds_of(const LaunchLog& log) {
   return static_cast<double>(log.windows.back().end_ns - log.windows.front().start_ns) / kNsPerSecond;
 }
 
-// A steady program and one that runs by the clock look alike. Only the first makes up for a pause.
-bool does_fixed_work(const LaunchOptions& options, Children& children, double usual_seconds, double warm_up_seconds) {
-  constexpr double kPauseAfter = 0.4;
-  constexpr double kPauseLength = 0.4;
-  const auto nanoseconds = [](double seconds) { return static_cast<uint64_t>(seconds * kNsPerSecond); };
-  Launch paused(options, children, options.commands[1], options.folder + "/paused");
-  const LaunchLog log = paused.run_command(Launch::Pause{nanoseconds(warm_up_seconds + kPauseAfter * usual_seconds),
-                                                         nanoseconds(kPauseLength * usual_seconds)});
-  return seconds_of(log) > usual_seconds * (1 + kPauseLength / 2);
+// A steady program and one that runs by the clock look alike. Held back, only the first makes up for the lost time.
+bool does_fixed_work(const LaunchOptions& options, Children& children, double usual_seconds, double usual_cpu_ns) {
+  constexpr double kLeastDelay = 1.25;
+  constexpr double kLeastCpuTime = 0.85;
+  const LaunchLog log = Launch(options, children, options.commands[1], options.folder + "/held-back").run_command(true);
+  return seconds_of(log) > kLeastDelay * usual_seconds &&
+         static_cast<double>(log.windows.front().cpu_ns) > kLeastCpuTime * usual_cpu_ns;
 }
 
 void show_progress(const std::string& text) {
@@ -61,14 +59,19 @@ void show_progress(const std::string& text) {
 }  // namespace
 
 // The JVM's start-up varies even where the benchmark's time is fixed, and more so on a busy host.
-bool have_equal_times(const std::vector<double>& seconds) {
+bool have_equal_times(const Series& seconds) {
   constexpr double kRelativeSpread = 0.015;
   constexpr double kStartUpSpread = 0.03;
-  const double usual = median(seconds);
-  std::vector<double> deviations;
-  deviations.reserve(seconds.size());
-  for (const double time : seconds) deviations.push_back(std::abs(time - usual));
-  return median(deviations) < kRelativeSpread * usual + kStartUpSpread;
+  constexpr double kMostBetweenSides = 0.15;
+  const auto is_steady = [&](std::span<const double> side) {
+    const double usual = median(side);
+    std::vector<double> deviations;
+    deviations.reserve(side.size());
+    for (const double time : side) deviations.push_back(std::abs(time - usual));
+    return median(deviations) < kRelativeSpread * usual + kStartUpSpread;
+  };
+  return (is_steady(seconds.base()) || is_steady(seconds.head())) &&
+         std::abs(median(seconds.head()) / median(seconds.base()) - 1) < kMostBetweenSides;
 }
 
 void launch_all(const LaunchOptions& options) {
@@ -78,31 +81,32 @@ void launch_all(const LaunchOptions& options) {
   Children children;
   std::random_device random;
   std::vector<std::pair<std::string, LaunchLog>> logs;
-  std::vector<double> seconds;
-  std::vector<double> warm_up_seconds;
+  Series seconds{std::vector<double>(2 * options.runs), options.runs};
+  Series cpu_ns = seconds;
   for (uint64_t run = 1; run <= options.runs; ++run) {
     const uint64_t pair = uint64_t{random()} << 16 | 1;
     const size_t first = random() % 2;
     for (const size_t side : {first, 1 - first}) {
       show_progress(fmt::format("Launch {} of {}: {}", logs.size() + 1, 2 * options.runs, kSideNames[side]));
       setenv("JITPROF_SIDE", kSideNames[side], 1);
-      const uint64_t started_at = now_ns();
       Launch launch(options, children, options.commands[side],
                     fmt::format("{}/{}/{:03}", options.folder, kSideNames[side], run));
       LaunchLog log = options.load.empty() ? launch.run_command() : launch.run_service();
       log.pair = pair;
       write_launch_log(launch.recording(), log);
-      seconds.push_back(seconds_of(log));
-      warm_up_seconds.push_back(static_cast<double>(log.windows.front().start_ns - started_at) / kNsPerSecond);
+      seconds.values[side * options.runs + run - 1] = seconds_of(log);
+      cpu_ns.values[side * options.runs + run - 1] = static_cast<double>(log.windows.front().cpu_ns);
       logs.emplace_back(launch.recording(), std::move(log));
     }
   }
   const bool has_count = logs.front().second.windows.front().work != 0;
   if (!has_count && options.load.empty() && have_equal_times(seconds)) {
     show_progress("One more launch, to see whether the command runs by the clock");
-    const bool is_fixed = does_fixed_work(options, children, median(seconds), median(warm_up_seconds));
+    setenv("JITPROF_SIDE", kSideNames[1], 1);
+    const bool is_fixed = does_fixed_work(options, children, median(seconds.head()), median(cpu_ns.head()));
     for (auto& [recording, log] : logs) {
       log.does_fixed_work = is_fixed;
+      log.runs_by_clock = !is_fixed;
       write_launch_log(recording, log);
     }
   }

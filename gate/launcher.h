@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "gate/statistics.h"
 #include "gate/work_reader.h"
 
 namespace jitprof::gate {
@@ -30,6 +31,6 @@ struct LaunchOptions {
 void launch_all(const LaunchOptions& options);
 
 /// Whether launches take so nearly the same time that they may be running by the clock.
-bool have_equal_times(const std::vector<double>& seconds);
+bool have_equal_times(const Series& seconds);
 
 }  // namespace jitprof::gate

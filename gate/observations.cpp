@@ -104,6 +104,7 @@ void Observer::check_quality(const RecordedLaunch& launch) {
            fmt::format("{:.0f}% of the samples are lost, unnamed or incomplete. For the causes: jitprof report -i {}",
                        100 * poor, launch.path));
   }
+  if (launch.failed) object("status", fmt::format("The command of {} failed or was stopped.", launch.path));
   if (launch.has_unrecorded_work) {
     object("daemon",
            fmt::format("A daemon did work that is not recorded. For the remedy: jitprof report -i {}", launch.path));
@@ -158,6 +159,7 @@ void Observer::add(size_t side, const RecordedLaunch& launch) {
   check_quality(launch);
   pairs_[side].push_back(launch.log.pair);
   does_fixed_work_ &= launch.log.does_fixed_work;
+  evidence_.runs_by_clock |= launch.log.runs_by_clock;
   std::set<std::string> seen;
   for (const Window& window : launch.log.windows) {
     if (!seen.insert(window.benchmark).second) continue;
@@ -186,7 +188,7 @@ void Observer::check_benchmark(const Benchmark& benchmark, const Recordings& rec
   }
   std::vector<double> seconds(launches.size());
   std::ranges::transform(launches, seconds.begin(), &Observation::seconds);
-  if (counted == 0 && !does_fixed_work_ && have_equal_times(seconds)) {
+  if (counted == 0 && !does_fixed_work_ && have_equal_times({seconds, benchmark.base_count})) {
     object("clock",
            "The launches take nearly the same time, as a benchmark does that runs for a fixed time, and such a one "
            "uses the same "
@@ -198,6 +200,8 @@ Evidence Observer::finish(const Recordings& recordings) {
   evidence_.benchmarks.remove_if([&](const Benchmark& benchmark) {
     const size_t head_count = benchmark.launches.size() - benchmark.base_count;
     if (benchmark.base_count != 0 && head_count != 0) check_benchmark(benchmark, recordings);
+    if (head_count == 0)
+      object("benchmarks", fmt::format("The benchmark '{}' ran in base but not in head.", benchmark.name));
     if (std::min(benchmark.base_count, head_count) >= kFewestLaunches) return false;
     note(fmt::format("The benchmark '{}' is left out: it ran in {} launches of base and {} of head.", benchmark.name,
                      benchmark.base_count, head_count));

@@ -33,6 +33,8 @@ struct Evidence {
   std::list<Benchmark> benchmarks;
   /// Each side's Nth launches ran next to each other.
   bool is_paired = false;
+  /// Less time in one method then means more in all others, so none can be blamed.
+  bool runs_by_clock = false;
   /// Why this cannot be a pass, whatever the numbers say.
   std::vector<std::string> objections;
   std::vector<std::string> notes;

@@ -56,6 +56,8 @@ RecordedLaunch::RecordedLaunch(const std::string& recording_path) : path(recordi
       own_log && own_log->event_id == summary.event_id) {
     log = *own_log;
   } else {
+    // The gate writes a log only for a launch that went well, and ends a service by a signal.
+    failed = summary.command_status != 0;
     const bool is_empty = samples.empty();
     log.windows = {{.start_ns = is_empty ? 0 : samples.front().time,
                     .end_ns = is_empty ? 0 : samples.back().time + 1,

@@ -18,6 +18,7 @@ struct RecordedLaunch {
   LaunchLog log;
   /// System time has no samples.
   bool kernel_refused = false;
+  bool failed = false;
   bool has_unrecorded_work = false;
 
   // What must be equal between launches, and what should be.

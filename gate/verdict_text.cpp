@@ -78,7 +78,7 @@ std::string settling_sentence(const Judgement& judgement) {
   for (const Finding& finding : judgement.others) {
     if (finding.kind != Finding::Kind::kOpen) continue;
     if (finding.launches_needed == 0)
-      return "An estimate is so near the minimum effect that more launches would hardly settle it.";
+      return "More launches would hardly settle it; see whether other minimum effects would.";
     most = std::max(most, finding.launches_needed);
   }
   return most == 0 ? "" : fmt::format("About {0} launches a side would settle it: --runs {0}", most);

@@ -81,7 +81,8 @@ void WorkReader::read_line(std::string_view line) {
 // A service that answers with errors is quick, and must not pass for that.
 void WorkReader::read_load_line(std::string_view line) {
   static const RE2 served(R"(^\s*(?:(\d+) requests in |\[[23]\d\d\]\s+(\d+) responses|Complete requests:\s+(\d+)))");
-  static const RE2 failed(R"(^\s*(Non-2xx.*|\[[45]\d\d\]\s+\d+ responses|Error distribution))");
+  static const RE2 failed(R"(^\s*(Non-2xx.*|\[[45]\d\d\]\s+\d+ responses|Error distribution|)"
+                          R"(Socket errors.*|\(Connect: (?:[1-9]|.*(?:Receive|Exceptions): [1-9]).*))");
   std::array<std::string, 3> counts;
   if (!patterns_->work && RE2::PartialMatch(line, served, &counts[0], &counts[1], &counts[2])) {
     work_ += parse_work(counts[0] + counts[1] + counts[2], "the load");
@@ -102,6 +103,8 @@ void WorkReader::read_jmh_line(std::string_view line) {
     if (key == "Threads") threads_ = std::max(std::atoi(value.c_str()), 1);
     if (key != "Threads") benchmark_ = key == "Benchmark" ? value : benchmark_ + " " + value;
   }
+  if (line.ends_with("<failure>"))
+    throw Error(fmt::format("the JMH benchmark {} failed", benchmark_), "See its output for the cause.");
   if (line.starts_with("# Fork:")) iteration_start_ = now_();
   if (!RE2::FullMatch(line, iteration, &key, &value)) return;
   const Moment end = now_();

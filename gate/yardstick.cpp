@@ -10,7 +10,7 @@ constexpr double kClearly = 0.01;
 /// Smaller methods are too noisy to judge one by one, and cannot bend the yardstick.
 constexpr double kSmallShare = 0.003;
 /// A yardstick with less of the Java time than this is noisier than none.
-constexpr double kShortestYardstick = 0.2;
+constexpr double kShortestYardstick = 0.05;
 
 bool is_clear(const Difference& change) { return std::abs(change.estimate) > change.margin(kClearly); }
 

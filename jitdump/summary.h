@@ -14,6 +14,8 @@ struct Summary {
   /// The command's CPU time, its children included.
   uint64_t user_ns = 0;
   uint64_t system_ns = 0;
+  /// 0 if it had not ended.
+  int command_status = 0;
   /// The user did not ask to leave the kernel out, but sampling it was refused, so system time has no samples.
   bool kernel_refused = false;
   /// A daemon that was not sampled worked for the command. A note says which.

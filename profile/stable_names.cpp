@@ -8,9 +8,11 @@ namespace jitprof::profile {
 
 // Hidden classes have lost their address already; see jitdump/java_names.h. Each pattern keeps its first group.
 std::string stable_name(std::string_view name) {
-  static const std::array<RE2, 6> patterns = {
+  static const std::array<RE2, 7> patterns = {
       RE2(R"((\$\$Lambda)\$\d+)"),
       RE2(R"((\$Proxy|\bjdk\.proxy|\bcom\.sun\.proxy\.jdk\.proxy)\d+)"),
+      // One new lambda renumbers all that follow it in its class.
+      RE2(R"((\.lambda\$\w+)\$\d+)"),
       RE2(R"((\.Generated\w*Accessor)\d+)"),
       RE2(R"((\.access\$)\d+)"),
       RE2(R"((\$\$\w*(?:CGLIB|Guice)\w*\$\$)[0-9a-f]+)"),

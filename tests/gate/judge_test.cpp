@@ -120,6 +120,11 @@ TEST_CASE("a recursive method counts once, and its effect has the true size in i
 
 TEST_CASE("a change that slows everything is the total's") { CHECK(blamed(scaled(kProgram, "", 1.2)) == "[total]"); }
 
+TEST_CASE("a method that is most of the program is not its own yardstick") {
+  const Costs dominated = scaled(kProgram, "App.price", 15);
+  CHECK(blamed(scaled(dominated, "App.price", 1.4), dominated) == "App.price");
+}
+
 TEST_CASE("a share that rose because another method got faster is no regression") {
   CHECK(blamed(scaled(kProgram, "App.price", 0.3)) == "pass");
   const Costs dominated = scaled(kProgram, "App.price", 6);

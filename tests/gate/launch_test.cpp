@@ -57,6 +57,15 @@ TEST_CASE("a command that runs by the clock is asked for a count, and too few sa
   CHECK(contains(result.out, "samples, and 200 are needed"));
 }
 
+TEST_CASE("recordings of a command that failed are no pass, and an error leaves no earlier verdict") {
+  const Scratch scratch;
+  scratch.run("mkdir a; for n in 1 2 3; do jitprof record -e cpu-clock -o a/$n.data false; done");
+  CHECK(contains(scratch.run("jitprof gate --base-recordings a --head-recordings a --json v.json").out,
+                 "failed or was stopped"));
+  CHECK(scratch.run("jitprof gate --base false --head false --json v.json; test -e v.json").status == 1);
+  CHECK(scratch.run("jitprof gate --base 'touch ran' --head 'touch ran' --junit no/v.xml; test -e ran").status == 1);
+}
+
 TEST_CASE("a count can come from a file, which each launch must write") {
   const Scratch scratch;
   scratch.run(

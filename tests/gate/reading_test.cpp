@@ -49,6 +49,7 @@ TEST_CASE("load tools give their counts, and failed requests are an error") {
         100);
   CHECK(windows_of("Complete requests:      50\n", {}, true)[0].work == 50);
   CHECK_THROWS_AS(windows_of("  9 requests in 1s\n  Non-2xx or 3xx responses: 9\n", {}, true), Error);
+  CHECK_THROWS_AS(windows_of("  Socket errors: connect 0, read 5000, write 0, timeout 0\n", {}, true), Error);
   CHECK_THROWS_AS(windows_of("  [503]\t9 responses\n", {}, true), Error);
 }
 
@@ -62,6 +63,7 @@ TEST_CASE("of JMH's output, only measurement iterations count, by benchmark and 
   CHECK(windows[0].start_ns == 2 * kSecond);
   CHECK(windows[0].work == 2500);
   CHECK(windows[1].work == 50'000);
+  CHECK_THROWS_AS(windows_of("# JMH version: 1.37\n# Warmup Iteration   1: <failure>\n"), Error);
 }
 
 TEST_CASE("generated names lose what differs between launches") {
@@ -71,7 +73,7 @@ TEST_CASE("generated names lose what differs between launches") {
   CHECK(stable_name("sun.reflect.GeneratedMethodAccessor7.invoke") == "sun.reflect.GeneratedMethodAccessor.invoke");
   CHECK(stable_name("a.B$$EnhancerBySpringCGLIB$$1f3a9c.save") == "a.B$$EnhancerBySpringCGLIB$$.save");
   CHECK(stable_name("a.B$MockitoMock$x7Kq.save") == "a.B$MockitoMock.save");
-  CHECK(stable_name("a.B$1.lambda$run$0") == "a.B$1.lambda$run$0");
+  CHECK(stable_name("a.B$1.lambda$run$0") == "a.B$1.lambda$run");
 }
 
 // The first seven patients of Student's sleep data (1908): too few for any to be trimmed.
