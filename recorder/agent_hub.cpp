@@ -106,6 +106,7 @@ void AgentHub::handle(AgentConnection& agent, const channel::Packet& packet, con
   } else if (packet.type == PacketType::kFarewell) {
     agent.farewell_at_ = std::min(packet.time, now_ns());
   } else if (packet.type == PacketType::kProblem) {
+    agent.has_given_up_ = true;
     notes_.push_back(fmt::format("The agent in JVM {} gave up: {}.", agent.pid(), packet.text.data()));
   }
 }
@@ -135,7 +136,7 @@ bool AgentHub::welcome(AgentConnection& agent, const channel::Packet& hello, con
 
 const channel::SharedMemory* AgentHub::shared_memory(uint32_t pid) const {
   for (const AgentConnection& agent : agents_) {
-    if (agent.pid() == pid && agent.shared_ != nullptr) return agent.shared_;
+    if (agent.pid() == pid && agent.shared_ != nullptr && !agent.has_given_up_) return agent.shared_;
   }
   return nullptr;
 }

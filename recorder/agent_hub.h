@@ -40,6 +40,7 @@ class AgentConnection final : public Source {
   channel::SharedMemory* shared_ = nullptr;
   Encoder record_;
   std::optional<uint64_t> farewell_at_;
+  bool has_given_up_ = false;
   bool closed_ = false;
 };
 
@@ -63,7 +64,7 @@ class AgentHub {
   bool release(uint64_t handled_until);
   void close();
 
-  /// Null without an agent. Valid until release().
+  /// Null without a working agent. Valid until release().
   const channel::SharedMemory* shared_memory(uint32_t pid) const;
 
   bool has_served(uint32_t pid) const { return served_.contains(pid); }

@@ -94,8 +94,9 @@ bool Command::ended() {
     if (int status = 0; number == SIGCHLD && wait4(pid_, &status, WNOHANG, &usage_) == pid_) {
       status_ = shell_status(status);
     }
-    // A terminal signals the command itself, except that it tells only the session's leader when it closes.
-    const bool command_has_it = signal.ssi_code == SI_KERNEL && !(number == SIGHUP && getsid(0) == getpid());
+    // A terminal signals a command in our group itself, except that it tells only the session's leader when it closes.
+    const bool command_has_it =
+        signal.ssi_code == SI_KERNEL && getpgid(pid_) == getpgrp() && !(number == SIGHUP && getsid(0) == getpid());
     // A script's background job ignores SIGINT, and must still end.
     if (!command_has_it && std::ranges::count(kForwardedSignals, number) != 0) {
       kill(pid_, number == SIGINT && ignores_interrupt_ ? SIGTERM : number);

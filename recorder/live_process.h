@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "channel/ring.h"
 #include "recorder/interpreted_methods.h"
 
@@ -28,8 +30,9 @@ class LiveProcess final : unwind::FrameNamer {
   /// Why this JVM's stacks cannot be whole, as a sentence; empty if they can.
   std::string problem() const;
 
-  /// Returns how many are left.
-  int count_threads(int change) { return threads_ += change; }
+  void add_thread(uint32_t tid) { threads_.insert(tid); }
+  /// Returns whether it was the last. Threads whose start was lost do not count.
+  bool end_thread(uint32_t tid) { return threads_.erase(tid) != 0 && threads_.empty(); }
 
  private:
   uint64_t interpreted(const unwind::InterpretedFrame& frame) override;
@@ -45,7 +48,7 @@ class LiveProcess final : unwind::FrameNamer {
   ProcessMemory memory_;
   unwind::CodeMap code_;
   FrameDefinitions definitions_;
-  int threads_ = 1;
+  std::set<uint32_t> threads_{pid_};
 
   const symbols::ElfFile* jvm_library_ = nullptr;
   uint64_t jvm_load_bias_ = 0;

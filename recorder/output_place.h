@@ -1,6 +1,7 @@
 #pragma once
 
-#include <optional>
+#include <future>
+#include <vector>
 
 #include "base/file.h"
 
@@ -13,7 +14,7 @@ class OutputPlace {
   explicit OutputPlace(const std::string& path);
 
   /// Renames the earlier pair to F.old and F.old.jit/, and puts the new one in its place.
-  void claim();
+  void claim(std::vector<std::string>& notes);
 
   const Descriptor& file() const { return file_.descriptor(); }
   const std::string& path() const { return file_.path(); }
@@ -21,8 +22,11 @@ class OutputPlace {
   const std::string& jit_folder() const { return jit_folder_; }
 
  private:
+  void return_folder_to_its_recording(std::vector<std::string>& notes);
+
   OutputFile file_;
   std::string jit_folder_;
+  std::future<void> removal_;
 };
 
 }  // namespace jitprof::recorder

@@ -65,7 +65,7 @@ class Session final : Stage {
 
   FileWriter::Counts run() {
     command_.start();
-    place_.claim();
+    place_.claim(summary_.notes);
     const uint64_t end = options_.duration_ns ? now_ns() + *options_.duration_ns : UINT64_MAX;
     for (uint64_t next_checkpoint = 0; !command_.ended() && now_ns() < end;) {
       wait(std::min(drain_interval_, end - std::min(end, now_ns())));
@@ -95,10 +95,13 @@ class Session final : Stage {
 
   void wait(uint64_t limit_ns) {
     waited_.assign({{.fd = command_.signals().get(), .events = POLLIN}});
-    kernel_.add_descriptors(waited_);
+    if (events_ended_at_ == 0) kernel_.add_descriptors(waited_);
+    const size_t rings_end = waited_.size();
     agents_.add_descriptors(waited_);
     const timespec limit = to_timespec(limit_ns);
     ppoll(waited_.data(), waited_.size(), &limit, nullptr);
+    // An event with no task left to follow would end every wait at once.
+    if (rings_end > 1 && (waited_[1].revents & POLLHUP) != 0) events_ended_at_ = now_ns();
   }
 
   // Coming back by the clock, before a ring asks for it, spares the program the interrupt that would wake us.
@@ -131,6 +134,11 @@ class Session final : Stage {
   }
 
   void finish() {
+    if (events_ended_at_ != 0 && now_ns() - events_ended_at_ > kNsPerSecond) {
+      summary_.notes.emplace_back(
+          "The kernel stopped sampling when the command gained privileges, through sudo or a program with setuid or "
+          "capabilities. Run jitprof record with those privileges, inside sudo.");
+    }
     kernel_.stop();
     drain();
     kernel_.deliver_unreported_loss(*this);
@@ -143,6 +151,7 @@ class Session final : Stage {
     jvms_.add_notes(agents_, command_.ended(), summary_);
     const CpuTime time = command_.cpu_time() + jvms_.cpu_time_so_far();
     summary_.kernel_symbols = writer_.sampled_kernel_symbols();
+    summary_.command_status = command_.ended() ? command_.wait() : 0;
     summary_.user_ns = time.user_ns;
     summary_.system_ns = time.system_ns;
     jitdump::write_summary(place_.jit_folder(), summary_);
@@ -160,6 +169,7 @@ class Session final : Stage {
   ShortNameFilter short_names_;
   perfdata::CounterReading counter_at_start_ = read_counter();
   uint64_t drain_interval_ = kDrainInterval;
+  uint64_t events_ended_at_ = 0;
   uint64_t drained_at_ = now_ns();
   Encoder renamed_;
   size_t written_notes_ = SIZE_MAX;

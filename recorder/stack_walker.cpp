@@ -34,6 +34,7 @@ void StackWalker::retire(uint32_t pid) {
 
 // Libraries that come in a jar are unpacked, loaded and deleted at once.
 std::optional<symbols::ElfFile> StackWalker::save_library(const perfdata::Mmap& mapping, const std::string& path) {
+  if (auto saved = symbols::ElfFile::open(path, symbols::ElfFile::Access::kRead)) return saved;
   ProcessMemory memory(mapping.pid);
   const std::vector<uint8_t> copy = copy_library(memory, mapping);
   if (copy.empty()) return std::nullopt;
@@ -47,9 +48,11 @@ std::optional<symbols::ElfFile> StackWalker::save_library(const perfdata::Mmap& 
 
 const unwind::CallFrameTable* StackWalker::table_of(const perfdata::Mmap& mapping) {
   if (symbols::is_anonymous(mapping.path)) return nullptr;
+  // Each forked JVM may unpack the same library under a name of its own.
+  const std::string build_id(text_of(mapping.build_id.bytes()));
   const auto [table, is_new] =
-      tables_.try_emplace({std::string(mapping.path), std::string(text_of(mapping.build_id.bytes())), mapping.inode});
-  if (is_new) {
+      tables_.try_emplace({std::string(build_id.empty() ? mapping.path : ""), build_id, mapping.inode});
+  if (is_new || (!table->second && !build_id.empty())) {
     std::optional<symbols::ElfFile> file = open_mapped_file(mapping);
     if (!file) file = save_library(mapping, symbols::library_copy_path(jit_folder_, table->first));
     if (file) table->second = std::make_unique<unwind::CallFrameTable>(std::move(*file));
@@ -59,9 +62,9 @@ const unwind::CallFrameTable* StackWalker::table_of(const perfdata::Mmap& mappin
 
 void StackWalker::on_task(uint32_t type, const perfdata::Task& task) {
   if (type == PERF_RECORD_EXIT) {
-    if (entry_of(task.pid).process->count_threads(-1) == 0) retire(task.pid);
+    if (entry_of(task.pid).process->end_thread(task.tid)) retire(task.pid);
   } else if (task.pid == task.parent_pid) {
-    entry_of(task.pid).process->count_threads(1);
+    entry_of(task.pid).process->add_thread(task.tid);
   } else {
     retire(task.pid);
     const LiveProcess& parent = *entry_of(task.parent_pid).process;

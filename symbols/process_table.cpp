@@ -1,6 +1,7 @@
 #include "symbols/process_table.h"
 
 #include <fmt/core.h>
+#include <xxhash.h>
 
 #include <cinttypes>
 #include <cstdio>
@@ -39,8 +40,11 @@ bool is_anonymous(std::string_view path) {
   return path.empty() || std::ranges::any_of(kPrefixes, [&](const char* prefix) { return path.starts_with(prefix); });
 }
 
+// A deleted file's inode is soon used again, so the path tells them apart.
 std::string library_copy_path(const std::string& jit_folder, const FileIdentity& library) {
-  std::string id = library.build_id.empty() ? std::to_string(library.inode) : "";
+  std::string id = library.build_id.empty()
+                       ? fmt::format("{}-{:x}", library.inode, XXH3_64bits(library.path.data(), library.path.size()))
+                       : "";
   for (const uint8_t byte : bytes_of(library.build_id)) id += fmt::format("{:02x}", byte);
   return fmt::format("{}/library-{}.so", jit_folder, id);
 }

@@ -63,16 +63,6 @@ export function buildCallTree(profile, hasStartFrames) {
 }
 
 /**
- * The method's nodes, in the tree's order.
- * @param {CallTree} tree @param {number} wanted
- */
-export function nodesOf({method}, wanted) {
-  const nodes = [];
-  for (let node = 0; (node = method.indexOf(wanted, node + 1)) !== -1; ) nodes.push(node);
-  return nodes;
-}
-
-/**
  * The nodes of the marked methods that have no such node above them.
  * @param {CallTree} tree @param {Uint8Array} marks by method
  */

@@ -1,6 +1,6 @@
 // Sums by method, call and line. A sample counts once in each, however often recursion puts it on the stack.
 
-import {ROOT, nodesOf} from './call_tree.js';
+import {ROOT} from './call_tree.js';
 import {COLOURS} from './profile.js';
 /** @import {Selection} from './selection.js' */
 
@@ -63,13 +63,12 @@ class Sums {
 export function breakDown(selection, method) {
   const {tree, profile} = selection;
   const [callers, callees, lines] = [new Sums(selection), new Sums(selection), new Sums(selection)];
-  const called = [];
-  for (const node of nodesOf(tree, method)) {
+  for (let node = 1; node < tree.end.length; node++) {
     const caller = tree.parent[node];
+    if (tree.method[caller] === method) callees.add(tree.method[node], node);
+    if (tree.method[node] !== method) continue;
     if (caller !== ROOT) callers.add(tree.method[caller], node);
     lines.add(profile.frames.line[tree.frame[node]], node);
-    for (let callee = node + 1; callee < tree.end[node]; callee = tree.end[callee]) called.push(callee);
   }
-  for (const callee of Int32Array.from(called).sort()) callees.add(tree.method[callee], callee);
   return {callers: callers.heaviestFirst(), callees: callees.heaviestFirst(), lines: lines.heaviestFirst()};
 }

@@ -104,6 +104,14 @@ TEST_CASE("an earlier pair becomes the old one, unless the new recording cannot 
   CHECK(scratch.output_of("ls perf.data*.jit/*.dump | wc -l") == "2\n");
 }
 
+TEST_CASE("a recording that was renamed alone gets its folder") {
+  const Scratch scratch;
+  scratch.output_of("jitprof record -- " + jdks().front().java() + "Hot; mv perf.data base.data; echo text > notes");
+  CHECK(contains(scratch.run("jitprof record true").err, "base.data.jit"));
+  scratch.output_of("jitprof record true; jitprof record true");
+  CHECK(samples_in(exported_stacks(scratch, "base.data"), "Hot.") > 0);
+}
+
 TEST_CASE("a second recorder does not take a file that is being written") {
   const Result result = Scratch().run("jitprof record -q -- bash -c " +
                                       quote(await("[ -e perf.data ]") + "LD_PRELOAD= jitprof record -- true"));
