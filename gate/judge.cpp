@@ -11,8 +11,10 @@ namespace {
 
 using Kind = Finding::Kind;
 
-/// The chance of a false alarm, shared out among benchmarks: half for their totals, and half for all their methods.
-constexpr double kFalseAlarms = 0.01;
+// The allowances for a false alarm, shared out among benchmarks and methods by Bonferroni's rule. That of methods can
+// be larger than the 1% that is aimed at, since callers and callees rise together and two more witnesses must agree.
+constexpr double kFalseTotals = 0.004;
+constexpr double kFalseMethods = 0.03;
 /// The chance that a change of just the minimum effect passes. Each must be ruled out, so these do not add up.
 constexpr double kFalsePass = 0.05;
 constexpr double kMiss = 0.1;
@@ -34,7 +36,7 @@ class BenchmarkJudge {
         minimum_(judgement.minimum),
         costs_(benchmark),
         yardstick_(benchmark, costs_, evidence.is_paired),
-        risk_(kFalseAlarms / 2 / static_cast<double>(evidence.benchmarks.size())) {}
+        allowance_(1 / static_cast<double>(evidence.benchmarks.size())) {}
 
   void run();
 
@@ -53,7 +55,7 @@ class BenchmarkJudge {
   const MinimumEffects& minimum_;
   MethodCosts costs_;
   Yardstick yardstick_;
-  double risk_;
+  double allowance_;
 };
 
 Finding BenchmarkJudge::finding_of(std::string_view method, double base_share, const Difference& change, double least,
@@ -82,7 +84,8 @@ Finding BenchmarkJudge::finding_of(std::string_view method, double base_share, c
 }
 
 Finding BenchmarkJudge::judge_total() const {
-  Finding total = finding_of(kTotal, 1, yardstick_.total_change(), std::log1p(minimum_.total), risk_);
+  Finding total =
+      finding_of(kTotal, 1, yardstick_.total_change(), std::log1p(minimum_.total), allowance_ * kFalseTotals);
   for (double* value : {&total.effect.estimate, &total.effect.lower, &total.effect.upper, &total.visible})
     *value = std::expm1(*value);
   return total;
@@ -161,7 +164,7 @@ void BenchmarkJudge::run() {
   std::vector<Finding> findings(costs_.methods().size());
   double hardest = 0;
   for (const MethodId id : judged) {
-    findings[id] = judge_method(id, risk_ * stake_in(costs_.methods()[id]) / stakes);
+    findings[id] = judge_method(id, allowance_ * kFalseMethods * stake_in(costs_.methods()[id]) / stakes);
     const double hardness = findings[id].visible / least_for(costs_.methods()[id]);
     if (is_platform(costs_.methods()[id]) || hardness <= hardest) continue;
     hardest = hardness;

@@ -8,19 +8,18 @@
 namespace jitprof::gate {
 namespace {
 
-/// A launch in which the compiler chose badly or the host stalled is an outlier, and about one in ten is.
-constexpr size_t kLaunchesPerTrimmed = 8;
-
 struct Center {
   double value;
   double variance;  ///< of `value`
   double degrees_of_freedom;
 };
 
-Center trimmed_mean(std::span<const double> values) {
+Center trimmed_mean(std::span<const double> values, double trim) {
   std::vector<double> sorted(values.begin(), values.end());
   std::ranges::sort(sorted);
-  const size_t trimmed = sorted.size() / kLaunchesPerTrimmed;
+  // At least six are kept, or what is left says too little of its own spread.
+  const auto trimmed = std::min(static_cast<size_t>(trim * static_cast<double>(sorted.size())),
+                                (std::max<size_t>(sorted.size(), 6) - 6) / 2);
   const std::span kept = std::span(sorted).subspan(trimmed, sorted.size() - 2 * trimmed);
   const double value = mean(kept);
   for (double& winsorized : sorted) winsorized = std::clamp(winsorized, kept.front(), kept.back());
@@ -62,21 +61,24 @@ double Difference::growth_for(double wanted, double risk) const {
   return needed_with(needed_with(needed_with(1)));
 }
 
-Difference compare_sides(const Series& series) {
-  const Center base = trimmed_mean(series.base());
-  const Center head = trimmed_mean(series.head());
+Difference compare_sides(const Series& series, double trim) {
+  const Center base = trimmed_mean(series.base(), trim);
+  const Center head = trimmed_mean(series.head(), trim);
   const double variance = base.variance + head.variance;
   const double spread =
       std::pow(base.variance, 2) / base.degrees_of_freedom + std::pow(head.variance, 2) / head.degrees_of_freedom;
+  // With equal numbers of launches, unequal spreads do little harm to Student's own test, which is the stronger.
+  const bool is_balanced = series.base().size() == series.head().size();
   return {.estimate = head.value - base.value,
           .error = std::sqrt(variance),
-          .degrees_of_freedom = spread > 0 ? variance * variance / spread : base.degrees_of_freedom};
+          .degrees_of_freedom = is_balanced || spread == 0 ? base.degrees_of_freedom + head.degrees_of_freedom
+                                                           : variance * variance / spread};
 }
 
-Difference compare_pairs(const Series& series) {
+Difference compare_pairs(const Series& series, double trim) {
   std::vector<double> differences(series.base_count);
   std::ranges::transform(series.head(), series.base(), differences.begin(), std::minus());
-  const Center center = trimmed_mean(differences);
+  const Center center = trimmed_mean(differences, trim);
   return {
       .estimate = center.value, .error = std::sqrt(center.variance), .degrees_of_freedom = center.degrees_of_freedom};
 }

@@ -34,10 +34,12 @@ struct Difference {
   double growth_for(double wanted, double risk) const;
 };
 
-/// Welch's, on means from which each side's most extreme launches are trimmed, as Yuen's test does.
-Difference compare_sides(const Series& series);
+// Both leave out the share `trim` of the highest launches and of the lowest, as Yuen's test does. A launch in which the
+// compiler chose badly or the host stalled is an outlier.
 
-/// For sides whose Nth launches ran next to each other, so that the host's drift cancels. Trimmed too.
-Difference compare_pairs(const Series& series);
+Difference compare_sides(const Series& series, double trim);
+
+/// For sides whose Nth launches ran next to each other, so that the host's drift cancels.
+Difference compare_pairs(const Series& series, double trim);
 
 }  // namespace jitprof::gate

@@ -7,6 +7,9 @@ namespace jitprof::gate {
 namespace {
 
 constexpr double kClearly = 0.01;
+/// About one launch in six is 10 to 40% slower than the rest, which bends its shares less than its time.
+constexpr double kTrimOfTimes = 0.2;
+constexpr double kTrimOfShares = 0.1;
 /// Smaller methods are too noisy to judge one by one, and cannot bend the yardstick.
 constexpr double kSmallShare = 0.003;
 /// A yardstick with less of the Java time than this is noisier than none.
@@ -38,8 +41,12 @@ Yardstick::Yardstick(const Benchmark& benchmark, const MethodCosts& costs, bool 
   measure_by(costs, unchanged_methods(costs));
 }
 
+// Pairs cancel a host's drift, but one outlier spoils a whole pair. Which matters more shows in the margins.
 Difference Yardstick::compare(const Series& series) const {
-  return is_paired_ ? compare_pairs(series) : compare_sides(series);
+  const Difference sides = compare_sides(series, kTrimOfTimes);
+  if (!is_paired_) return sides;
+  const Difference pairs = compare_pairs(series, kTrimOfTimes);
+  return pairs.margin(kClearly) < sides.margin(kClearly) ? pairs : sides;
 }
 
 Series Yardstick::divided(const Series& shares) const {
@@ -50,7 +57,7 @@ Series Yardstick::divided(const Series& shares) const {
 
 // Launches that happen to agree cannot be more exact than counting their samples allows.
 Difference Yardstick::steady_change(const Series& shares) const {
-  Difference change = compare_sides(divided(shares));
+  Difference change = compare_sides(divided(shares), kTrimOfShares);
   const double share = std::min(larger_mean(shares), 1.0);
   const auto launches = static_cast<double>(std::min(shares.base().size(), shares.head().size()));
   change.error = std::max(change.error, std::sqrt(share * (1 - share) / (samples_per_launch_ * launches)));

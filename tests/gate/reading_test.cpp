@@ -76,14 +76,15 @@ TEST_CASE("generated names lose what differs between launches") {
   CHECK(stable_name("a.B$1.lambda$run$0") == "a.B$1.lambda$run");
 }
 
-// The first seven patients of Student's sleep data (1908): too few for any to be trimmed.
+// The first seven patients of Student's sleep data (1908).
 TEST_CASE("differences agree with the textbook's formulas") {
   const Series sleep{{0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5}, 7};
-  const Difference paired = compare_pairs(sleep);
+  const Difference paired = compare_pairs(sleep, 0);
   CHECK(paired.estimate == doctest::Approx(9.0 / 7));
   CHECK(paired.error == doctest::Approx(0.2781).epsilon(0.001));
   CHECK(paired.margin(0.025) / paired.error == doctest::Approx(2.447).epsilon(0.001));
-  CHECK(compare_sides(sleep).degrees_of_freedom == doctest::Approx(11.99).epsilon(0.001));
+  CHECK(compare_sides(sleep, 0).degrees_of_freedom == 12);
+  CHECK(compare_sides({{1, 2, 3, 4, 5, 6, 7, 80, 0, 3, 4, 5, 6, 7, 8, 9}, 8}, 0.2).estimate == 1);
 }
 
 }  // namespace jitprof::gate
