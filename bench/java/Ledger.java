@@ -10,7 +10,7 @@ import java.util.Random;
 public class Ledger {
     static final int LOOK_UPS = Boolean.getBoolean("slow") ? 10 : 8;
     static final int ACCOUNTS = 5_000;
-    static final int STATEMENTS = 10_000;
+    static final int STATEMENTS = 20_000;
     static final Random random = new Random(1);
     static PreparedStatement balance;
     static PreparedStatement largest;
@@ -63,7 +63,7 @@ public class Ledger {
             balance = database.prepareStatement("select balance" + range);
             largest = database.prepareStatement("select balance" + range + " order by balance desc");
             byBranch = database.prepareStatement("select sum(balance)" + range + " group by branch");
-            run(STATEMENTS);
+            run(STATEMENTS / 2);
             System.out.println("warm");
             System.out.println(STATEMENTS + " statements, checksum " + run(STATEMENTS));
         }
