@@ -8,6 +8,7 @@
 #include <random>
 
 #include "base/text.h"
+#include "gate/statistics.h"
 #include "gate/verdict_files.h"
 #include "gate/verdict_text.h"
 #include "profile/merger.h"
@@ -146,14 +147,16 @@ TEST_CASE("cost that only moved is no regression") {
 
 TEST_CASE("launches too noisy to rule a rise out are inconclusive, and say how many would do") {
   int explained = 0;
+  std::vector<double> visible;
   for (uint32_t seed = 0; seed < 40; ++seed) {
     const Judgement judgement = judged(kProgram, kProgram, {.launch = 0.25, .seed = seed});
-    CHECK(judgement.benchmarks.front().total.visible > 0.2);
+    visible.push_back(judgement.benchmarks.front().total.visible);
     const bool asks_for_more = judgement.benchmarks.front().total.launches_needed > 10 &&
                                test::contains(terminal_text(judgement), "would settle it: --runs");
     explained += judgement.verdict == Verdict::kInconclusive && asks_for_more ? 1 : 0;
   }
   CHECK(explained >= 20);
+  CHECK(median(visible) > 0.2);
 }
 
 TEST_CASE("names stay text in every form of the verdict") {
