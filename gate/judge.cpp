@@ -13,7 +13,8 @@ using Kind = Finding::Kind;
 
 // The allowances for a false alarm, shared out among benchmarks and methods by Bonferroni's rule. That of methods can
 // be larger than the 1% that is aimed at, since callers and callees rise together and two more witnesses must agree.
-constexpr double kFalseTotals = 0.004;
+// That of totals doubles in simulation, since the more exact of two tests is used.
+constexpr double kFalseTotals = 0.002;
 constexpr double kFalseMethods = 0.03;
 /// The chance that a change of just the minimum effect passes. Each must be ruled out, so these do not add up.
 constexpr double kFalsePass = 0.05;
