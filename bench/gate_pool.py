@@ -124,7 +124,7 @@ def t_test_alarms(pairs: Pairs) -> bool:
     """Usual practice: a one-sided t-test at 5% on the total time."""
     base, head = ([launch.cpu_per_work for launch in side] for side in zip(*pairs))
     error = math.sqrt((statistics.variance(base) + statistics.variance(head)) / PAIRS)
-    return statistics.mean(head) - statistics.mean(base) > CRITICAL_T * error
+    return statistics.fmean(head) - statistics.fmean(base) > CRITICAL_T * error
 
 
 def threshold_alarms(pairs: Pairs) -> bool:

@@ -46,7 +46,8 @@ void parse(CLI::App& app, const Verb& verb, std::vector<std::string> words) {
 }
 
 void print_error(std::string_view message, std::string_view remedy) {
-  fmt::print(stderr, "jitprof: {}\n{}\n", printable(message), remedy);
+  // fmt::print would throw if the terminal has gone.
+  std::fputs(fmt::format("jitprof: {}\n{}\n", printable(message), remedy).c_str(), stderr);
 }
 
 int run_verb(const Verb& verb, const std::vector<std::string>& words) {

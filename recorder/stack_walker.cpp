@@ -34,12 +34,12 @@ void StackWalker::retire(uint32_t pid) {
 
 // Libraries that come in a jar are unpacked, loaded and deleted at once.
 std::optional<symbols::ElfFile> StackWalker::save_library(const perfdata::Mmap& mapping, const std::string& path) {
-  if (auto saved = symbols::ElfFile::open(path, symbols::ElfFile::Access::kRead)) return saved;
+  if (auto saved = symbols::ElfFile::open(path)) return saved;
   ProcessMemory memory(mapping.pid);
   const std::vector<uint8_t> copy = copy_library(memory, mapping);
   if (copy.empty()) return std::nullopt;
   write_bytes(open_file(path, O_WRONLY | O_CREAT | O_TRUNC), path, copy);
-  std::optional<symbols::ElfFile> file = symbols::ElfFile::open(path, symbols::ElfFile::Access::kRead);
+  std::optional<symbols::ElfFile> file = symbols::ElfFile::open(path);
   // Another library may have been loaded there since.
   if (file && (mapping.build_id.empty() || perfdata::BuildId::of(file->build_id()) == mapping.build_id)) return file;
   unlink(path.c_str());

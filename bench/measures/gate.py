@@ -75,4 +75,5 @@ def rows(session: Session) -> Iterator[Row]:
         yield from rate_rows(f"{change}: caught", trials_of(change), alarms, AtLeast(90))
     for change in (FASTER, REFACTORED):
         yield from rate_rows(f"{change}: false alarms", trials_of(change), alarms, Under(1))
-    yield from rate_rows("same code, half with a noisy neighbour: false alarms", quiet + trials_of(SAME, True), alarms, Under(1))
+    same_code = quiet + trials_of(SAME, is_noisy=True)
+    yield from rate_rows("same code, half with a noisy neighbour: false alarms", same_code, alarms, Under(1))

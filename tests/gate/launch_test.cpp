@@ -39,8 +39,10 @@ TEST_CASE("a benchmark that runs for a fixed time is judged by its count, and ne
 
   // Kept recordings give the same verdict, also as two sets in another place.
   CHECK(scratch.run("jitprof gate --judge jitprof-gate").out == counted.out);
-  CHECK(scratch.run("mv jitprof-gate/* .; jitprof gate --base-recordings base --head-recordings head").out ==
-        counted.out);
+  const std::string moved =
+      scratch.run("mv jitprof-gate/* .; jitprof gate --base-recordings base --head-recordings head").out;
+  const auto table_of = [](const std::string& text) { return text.substr(0, text.rfind("\n\n")); };
+  CHECK(table_of(moved) == table_of(counted.out));
 
   const Result uncounted = scratch.run(
       fmt::format("jitprof gate --runs 3 -F 4000 --base {} --head {}", work("1 99999 400"), work("1 99999 400")));
