@@ -86,8 +86,8 @@ std::string settling_sentence(const Judgement& judgement) {
 
 template <typename Quote>
 std::vector<std::string> sentences_of(const Judgement& judgement, Quote quote) {
-  std::vector<std::string> sentences;
-  for (const std::string& objection : judgement.objections) sentences.push_back(quote(printable(objection)));
+  std::vector<std::string> sentences = judgement.objections;
+  for (std::string& objection : sentences) objection = quote(printable(objection));
   if (judgement.verdict == Verdict::kInconclusive) sentences.push_back(settling_sentence(judgement));
   for (const BenchmarkResult& result : judgement.benchmarks) {
     const std::string& name = result.total.benchmark;
