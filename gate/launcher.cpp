@@ -59,7 +59,7 @@ void show_progress(const std::string& text) {
 }  // namespace
 
 // The JVM's start-up varies even where the benchmark's time is fixed, and more so on a busy host.
-bool have_equal_times(const Series& seconds) {
+bool have_equal_times(const Series& seconds, double slack) {
   constexpr double kRelativeSpread = 0.015;
   constexpr double kStartUpSpread = 0.03;
   constexpr double kMostBetweenSides = 0.15;
@@ -68,10 +68,11 @@ bool have_equal_times(const Series& seconds) {
     std::vector<double> deviations;
     deviations.reserve(side.size());
     for (const double time : side) deviations.push_back(std::abs(time - usual));
-    return median(deviations) < kRelativeSpread * usual + kStartUpSpread;
+    return median(deviations) < slack * (kRelativeSpread * usual + kStartUpSpread);
   };
   return (is_steady(seconds.base()) || is_steady(seconds.head())) &&
-         std::abs(median(seconds.head()) / median(seconds.base()) - 1) < kMostBetweenSides;
+         std::abs(median(seconds.head()) / median(seconds.base()) - 1) <
+             kMostBetweenSides + (slack - 1) * kStartUpSpread / median(seconds.base());
 }
 
 void launch_all(const LaunchOptions& options) {
@@ -100,7 +101,9 @@ void launch_all(const LaunchOptions& options) {
     }
   }
   const bool has_count = logs.front().second.windows.front().work != 0;
-  if (!has_count && options.load.empty() && have_equal_times(seconds)) {
+  // Here a suspicion costs only one launch, so a busy host must not be able to hide it.
+  constexpr double kSlack = 5;
+  if (!has_count && options.load.empty() && have_equal_times(seconds, kSlack)) {
     show_progress("One more launch, to see whether the command runs by the clock");
     setenv("JITPROF_SIDE", kSideNames[1], 1);
     const bool is_fixed = does_fixed_work(options, children, median(seconds.head()), median(cpu_ns.head()));

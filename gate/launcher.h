@@ -31,6 +31,7 @@ struct LaunchOptions {
 void launch_all(const LaunchOptions& options);
 
 /// Whether launches take so nearly the same time that they may be running by the clock.
-bool have_equal_times(const Series& seconds);
+/// `slack` multiplies the spread that is allowed.
+bool have_equal_times(const Series& seconds, double slack = 1);
 
 }  // namespace jitprof::gate

@@ -188,7 +188,8 @@ void Observer::check_benchmark(const Benchmark& benchmark, const Recordings& rec
   }
   std::vector<double> seconds(launches.size());
   std::ranges::transform(launches, seconds.begin(), &Observation::seconds);
-  if (counted == 0 && !does_fixed_work_ && have_equal_times({seconds, benchmark.base_count})) {
+  if (evidence_.runs_by_clock ||
+      (counted == 0 && !does_fixed_work_ && have_equal_times({seconds, benchmark.base_count}))) {
     object("clock",
            "The launches take nearly the same time, as a benchmark does that runs for a fixed time, and such a one "
            "uses the same "

@@ -45,7 +45,7 @@ TEST_CASE("a benchmark that runs for a fixed time is judged by its count, and ne
   CHECK(table_of(moved) == table_of(counted.out));
 
   const Result uncounted = scratch.run(
-      fmt::format("jitprof gate --runs 3 -F 4000 --base {} --head {}", work("1 99999 400"), work("1 99999 400")));
+      fmt::format("jitprof gate --runs 3 -F 4000 --base {} --head {}", work("1 99999 800"), work("1 99999 800")));
   CHECK_MESSAGE(uncounted.status == 3, uncounted.out, uncounted.err);
   CHECK(contains(uncounted.out, "one launch is the unit"));
   CHECK(scratch.run("test -d jitprof-gate.old").status == 0);
