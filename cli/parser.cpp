@@ -41,6 +41,11 @@ void parse(CLI::App& app, const Verb& verb, std::vector<std::string> words) {
     app.add_option("command", *verb.command, "The command to run, with its arguments")->type_name("CMD");
     app.positionals_at_end();
   }
+  for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
+    const auto option = std::ranges::find(verb.options, *word, &Option::names);
+    const bool is_bare = option != verb.options.end() && (word + 1 == words.end() || word[1].starts_with('-'));
+    if (is_bare && !option->implicit_value.empty()) *word += "=" + option->implicit_value;
+  }
   std::ranges::reverse(words);
   app.parse(words);
 }

@@ -21,6 +21,8 @@ struct Option {
   std::string value_name;
   std::string help;
   std::vector<std::string> choices;
+  /// If not empty, the value of a long option that is given last or just before another option.
+  std::string implicit_value;
 };
 
 struct Verb {

@@ -42,7 +42,7 @@ bool AgentConnection::map_shared_memory(const Descriptor& memory) {
   return shared_ != nullptr;
 }
 
-Bytes AgentConnection::front() {
+std::optional<uint64_t> AgentConnection::front_time() {
   channel::Message message{};
   std::array<char, channel::kMaxMessageText> text;
   while (record_.size() == 0 && shared_ != nullptr && shared_->ring.pop(message, text)) {
@@ -54,7 +54,12 @@ Bytes AgentConnection::front() {
     perfdata::encode_comm(record_, attr_, {.pid = pid_, .tid = tid, .name = {name.data(), name.size()}},
                           {.pid = pid_, .tid = tid, .time = message.time});
   }
-  return record_.view();
+  return record_.size() == 0 ? std::nullopt : std::optional(perfdata::time_of(record_.view(), attr_));
+}
+
+void AgentConnection::deliver_front(Stage& stage) {
+  stage.on_record(record_.view());
+  record_.clear();
 }
 
 AgentHub::AgentHub(std::vector<std::string>& notes)

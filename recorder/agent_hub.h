@@ -22,8 +22,8 @@ class AgentConnection final : public Source {
   AgentConnection(const AgentConnection&) = delete;
   ~AgentConnection() override;
 
-  Bytes front() override;
-  void pop() override { record_.clear(); }
+  std::optional<uint64_t> front_time() override;
+  void deliver_front(Stage& stage) override;
 
   uint32_t pid() const { return pid_; }
 

@@ -42,7 +42,7 @@ void KernelEvents::map_rings() {
   const std::vector<Descriptor>& owners = opened_.front().per_cpu;
   for (size_t size = wanted_ring_size(opened_.front().attr, owners.size()); rings_.size() < owners.size();) {
     if (std::optional<KernelRing> ring = KernelRing::map(owners[rings_.size()], size)) {
-      rings_.push_back(std::move(*ring));
+      rings_.emplace_back(*this, std::move(*ring));
     } else if ((size /= 2) >= kSmallestRingSize) {
       rings_.clear();
     } else {
@@ -60,7 +60,7 @@ void KernelEvents::map_rings() {
 }
 
 void KernelEvents::add_sources(std::vector<Source*>& sources) {
-  for (KernelRing& ring : rings_) sources.push_back(&ring);
+  for (RingSource& ring : rings_) sources.push_back(&ring);
 }
 
 void KernelEvents::add_descriptors(std::vector<pollfd>& descriptors) const {
@@ -69,8 +69,18 @@ void KernelEvents::add_descriptors(std::vector<pollfd>& descriptors) const {
 
 double KernelEvents::take_highest_fill() {
   double highest = 0;
-  for (KernelRing& ring : rings_) highest = std::max(highest, ring.take_fill());
+  for (RingSource& source : rings_) highest = std::max(highest, source.ring.take_fill());
   return highest;
+}
+
+std::optional<uint64_t> KernelEvents::RingSource::front_time() {
+  const Bytes record = ring.front();
+  return record.empty() ? std::nullopt : std::optional(perfdata::time_of(record, owner.events_.front().attr));
+}
+
+void KernelEvents::RingSource::deliver_front(Stage& stage) {
+  owner.deliver(ring.front(), stage);
+  ring.pop();
 }
 
 void KernelEvents::deliver(Bytes record, Stage& stage) {

@@ -5,6 +5,7 @@
 #include "perfdata/metadata.h"
 #include "recorder/event_opener.h"
 #include "recorder/kernel_ring.h"
+#include "recorder/stream.h"
 
 namespace jitprof::recorder {
 
@@ -25,19 +26,27 @@ class KernelEvents {
   /// The largest share of one ring that was read since the last call.
   double take_highest_fill();
 
-  /// Decodes a record from one of the rings and hands it on.
-  void deliver(Bytes record, Stage& stage);
 
   void stop();
   /// The kernel reports a loss only with its next record, so the last one has to be asked for.
   void deliver_unreported_loss(Stage& stage);
 
  private:
+  struct RingSource final : Source {
+    RingSource(KernelEvents& events, KernelRing mapped) : owner(events), ring(std::move(mapped)) {}
+    std::optional<uint64_t> front_time() override;
+    void deliver_front(Stage& stage) override;
+
+    KernelEvents& owner;
+    KernelRing ring;
+  };
+
   void map_rings();
+  void deliver(Bytes record, Stage& stage);
 
   std::vector<OpenedEvent> opened_;
   std::vector<perfdata::Event> events_;
-  std::vector<KernelRing> rings_;
+  std::vector<RingSource> rings_;
   uint64_t reported_lost_ = 0;
 };
 

@@ -6,22 +6,22 @@
 #include <vector>
 
 #include "base/descriptor.h"
-#include "recorder/stream.h"
 
 namespace jitprof::recorder {
 
 /// One CPU's ring buffer. Records are read in place.
-class KernelRing final : public Source {
+class KernelRing {
  public:
   /// `size` is a power of two. Nullopt, with errno set, if that much memory may not be locked.
   static std::optional<KernelRing> map(const Descriptor& event, size_t size);
 
   KernelRing(KernelRing&& other) noexcept;
   KernelRing& operator=(KernelRing&&) = delete;
-  ~KernelRing() override;
+  ~KernelRing();
 
-  Bytes front() override;
-  void pop() override;
+  /// Empty if there is no record now. Valid until pop().
+  Bytes front();
+  void pop();
 
   /// The share of the ring that was read since the last call.
   double take_fill();

@@ -119,7 +119,7 @@ class Session final : Stage {
     kernel_.add_sources(sources_);
     agents_.add_sources(sources_);
     walker_.begin_batch();
-    merge_by_time(sources_, attr(), until, [&](Bytes record) { kernel_.deliver(record, *this); });
+    merge_by_time(sources_, until, *this);
     pace(until - std::exchange(drained_at_, until));
     writer_.end_round();
     if (agents_.release(until)) drain();

@@ -8,31 +8,29 @@
 
 namespace jitprof::recorder {
 
-/// Yields records in the kernel's format, oldest first.
-class Source {
- public:
-  virtual ~Source() = default;
-
-  /// Empty if there is none now. Valid until pop().
-  virtual Bytes front() = 0;
-  virtual void pop() = 0;
-};
-
 class Stage {
  public:
   virtual ~Stage() = default;
-
   virtual void on_sample(uint32_t event, const perfdata::Sample& sample) = 0;
-  /// Any other record.
+  /// Any other record, in the kernel's format.
   virtual void on_record(Bytes record) = 0;
 };
 
-/// Calls `visit(record)` for all that the sources hold up to the time `until`, in time order.
+/// Yields samples and records, oldest first.
+class Source {
+ public:
+  virtual ~Source() = default;
+  /// The time of the oldest one; nullopt if there is none now.
+  virtual std::optional<uint64_t> front_time() = 0;
+  /// Hands on the one whose time was just given, and drops it.
+  virtual void deliver_front(Stage& stage) = 0;
+};
+
+/// Delivers all that the sources hold up to the time `until`, in time order.
 ///
 /// If `until` was read from the clock before the call, no record is seen before one that it depends on: the kernel
 /// publishes a mapping before the code in it can run, and a fork before the child does.
-template <typename Visitor>
-void merge_by_time(const std::vector<Source*>& sources, const perf_event_attr& attr, uint64_t until, Visitor visit) {
+inline void merge_by_time(const std::vector<Source*>& sources, uint64_t until, Stage& stage) {
   struct Head {
     uint64_t time;
     Source* source;
@@ -40,10 +38,8 @@ void merge_by_time(const std::vector<Source*>& sources, const perf_event_attr& a
   const auto later = [](const Head& left, const Head& right) { return left.time > right.time; };
   std::vector<Head> heads;
   const auto look_at = [&](Source* source) {
-    const Bytes record = source->front();
-    if (record.empty()) return;
-    if (const uint64_t time = perfdata::time_of(record, attr); time <= until) {
-      heads.push_back({time, source});
+    if (const std::optional<uint64_t> time = source->front_time(); time && *time <= until) {
+      heads.push_back({*time, source});
       std::ranges::push_heap(heads, later);
     }
   };
@@ -52,8 +48,7 @@ void merge_by_time(const std::vector<Source*>& sources, const perf_event_attr& a
     std::ranges::pop_heap(heads, later);
     Source* source = heads.back().source;
     heads.pop_back();
-    visit(source->front());
-    source->pop();
+    source->deliver_front(stage);
     look_at(source);
   }
 }

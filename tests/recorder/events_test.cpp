@@ -58,24 +58,29 @@ TEST_CASE("modifiers, a period and further events change the attr as in perf") {
 }
 
 struct Queue : Source {
-  Bytes front() override { return records.empty() ? Bytes() : records.front().view(); }
-  void pop() override { records.pop_front(); }
+  std::deque<uint64_t> times;
+  std::optional<uint64_t> front_time() override { return times.empty() ? std::nullopt : std::optional(times.front()); }
+  void deliver_front(Stage& stage) override {
+    stage.on_sample(0, {.time = times.front()});
+    times.pop_front();
+  }
+};
 
-  std::deque<Encoder> records;
+struct InOrder : Stage {
+  uint64_t latest = 0;
+  void on_sample(uint32_t, const perfdata::Sample& sample) override { REQUIRE(sample.time == ++latest); }
+  void on_record(Bytes) override {}
 };
 
 TEST_CASE("sources are merged by time, and later records wait for the next round") {
-  const perf_event_attr attr = attr_for("cpu-clock");
   std::mt19937 random(1);
   std::array<Queue, 4> queues;
   const std::vector<Source*> sources = {&queues[0], &queues[1], &queues[2], &queues[3]};
-  for (uint64_t time = 1; time <= 500; ++time) {
-    perfdata::encode_comm(queues[random() % 3].records.emplace_back(), attr, {.name = "x"}, {.time = time});
-  }
-  uint64_t latest = 0;
+  for (uint64_t time = 1; time <= 500; ++time) queues[random() % 3].times.push_back(time);
+  InOrder stage;
   for (const uint64_t until : {0, 1, 200, 200, 500}) {
-    merge_by_time(sources, attr, until, [&](Bytes record) { REQUIRE(perfdata::time_of(record, attr) == ++latest); });
-    CHECK(latest == until);
+    merge_by_time(sources, until, stage);
+    CHECK(stage.latest == until);
   }
 }
 
