@@ -61,8 +61,12 @@ std::optional<uint64_t> ElfFile::address_of(uint64_t file_offset) const {
   return std::nullopt;
 }
 
-std::optional<uint64_t> ElfFile::exported_symbol(std::string_view name) const {
-  Elf_Scn* table = section(".dynsym");
+std::optional<uint64_t> ElfFile::exported_symbol(std::string_view name) const { return symbol_in(".dynsym", name); }
+
+std::optional<uint64_t> ElfFile::local_symbol(std::string_view name) const { return symbol_in(".symtab", name); }
+
+std::optional<uint64_t> ElfFile::symbol_in(std::string_view table_name, std::string_view name) const {
+  Elf_Scn* table = section(table_name);
   GElf_Shdr header;
   if (gelf_getshdr(table, &header) == nullptr) return std::nullopt;
   GElf_Sym symbol;

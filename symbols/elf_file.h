@@ -31,6 +31,8 @@ class ElfFile {
   std::optional<uint64_t> address_of(uint64_t file_offset) const;
   /// The address of a symbol in .dynsym.
   std::optional<uint64_t> exported_symbol(std::string_view name) const;
+  /// The address of a symbol in .symtab, which a stripped file lacks.
+  std::optional<uint64_t> local_symbol(std::string_view name) const;
   /// The first section of that name, or null.
   Elf_Scn* section(std::string_view name) const;
 
@@ -46,6 +48,7 @@ class ElfFile {
 
   ElfFile() = default;
   bool adopt(Elf* elf);
+  std::optional<uint64_t> symbol_in(std::string_view table_name, std::string_view name) const;
 
   Descriptor descriptor_;
   std::vector<char> copy_;
