@@ -8,6 +8,7 @@ cli_sources = files(
   'main.cpp',
   'parser.cpp',
   'report.cpp',
+  'scope_options.cpp',
   'script.cpp',
   'view_options.cpp',
   'record.cpp',

@@ -1,22 +1,15 @@
 #include "recorder/event_opener.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <cstring>
 
-#include "base/error.h"
 #include "base/file.h"
-#include "base/text.h"
 
 namespace jitprof::recorder {
 namespace {
-
-Descriptor open_on(perf_event_attr attr, pid_t pid, int cpu) {
-  // Newer kernels refuse an ordinary user a callchain that could enter the kernel, even if no sample can.
-  attr.exclude_callchain_kernel = attr.exclude_kernel;
-  return Descriptor(static_cast<int>(syscall(SYS_perf_event_open, &attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
-}
 
 std::optional<int64_t> kernel_setting(const std::string& name) {
   const std::optional<std::string> text = read_file("/proc/sys/kernel/" + name);
@@ -43,72 +36,81 @@ bool fall_back(OpenedEvent& event, int error) {
   return true;
 }
 
-Error explain(const OpenedEvent& event, int error) {
-  const std::string failure = fmt::format("cannot open the event {}: {}", event.spec.full_name(), std::strerror(error));
+[[noreturn]] void explain_refusal(const std::string& failure, const OpenedEvent& event, Place place, int error) {
   const std::optional<int64_t> paranoia = kernel_setting("perf_event_paranoid");
-  if (!paranoia) return {failure + "; this kernel has no perf events", "Use a kernel built with CONFIG_PERF_EVENTS."};
-  if (const int needed = event.attr.exclude_kernel ? 2 : 1; is_refusal(error) && *paranoia > needed && geteuid() != 0) {
-    return {fmt::format("{}; kernel.perf_event_paranoid is {}", failure, *paranoia),
-            fmt::format("Allow it with: sudo sysctl kernel.perf_event_paranoid={}", needed)};
+  if (!paranoia) {
+    throw EventsRefused(failure + "; this kernel has no perf events", "Use a kernel built with CONFIG_PERF_EVENTS.");
   }
-  if (is_refusal(error) || error == ENOSYS) {
-    return {fmt::format("{}; kernel.perf_event_paranoid is {}, and a container or security policy forbids the call",
-                        failure, *paranoia),
-            "Allow it with: docker run --cap-add PERFMON (in Kubernetes, add PERFMON to the capabilities)"};
+  if (struct stat task{}; is_refusal(error) && geteuid() != 0 &&
+                          stat(fmt::format("/proc/{}", place.tid).c_str(), &task) == 0 && task.st_uid != geteuid()) {
+    throw EventsRefused(fmt::format("{}; {} belongs to user {}", failure, place.tid, task.st_uid),
+                        "Run jitprof as that user or as root.");
   }
-  if (error == EMFILE) return file_error("open the event", event.spec.full_name(), error);
-  if (event.attr.precise_ip != 0 && error != ENOENT) {
-    return {failure + "; this CPU does not offer that precise level", "Take a p off the event's modifiers."};
+  int needed = event.attr.exclude_kernel ? 2 : 1;
+  if (place.tid < 0) needed = 0;
+  if (event.attr.type == PERF_TYPE_TRACEPOINT && (event.attr.sample_type & PERF_SAMPLE_RAW) != 0) needed = -1;
+  if (is_refusal(error) && *paranoia > needed && geteuid() != 0) {
+    throw EventsRefused(fmt::format("{}; kernel.perf_event_paranoid is {}", failure, *paranoia),
+                        fmt::format("Allow it with: sudo sysctl kernel.perf_event_paranoid={}", needed));
   }
-  if (error == EINVAL) {
-    return {failure + "; the kernel does not accept its settings",
-            "Check -c and -F. jitprof needs Linux 4.1 or later."};
-  }
-  return {failure + "; this machine has no such counter", "Use -e cpu-clock, which needs no hardware counter."};
+  throw EventsRefused(
+      fmt::format("{}; kernel.perf_event_paranoid is {}, and a container or security policy forbids the call", failure,
+                  *paranoia),
+      "Allow it with: docker run --cap-add PERFMON (in Kubernetes, add PERFMON to the capabilities)");
+}
+
+bool opens_on_ourselves(const EventSpec& spec) {
+  OpenedEvent probe{.attr = make_attr(spec, {.frequency = 1}, 1, 1)};
+  probe.attr.read_format = 0;
+  return probe.open({.tid = 0}, -1) || (fall_back(probe, errno == EOPNOTSUPP ? EINVAL : 0) && probe.open({0}, -1));
 }
 
 }  // namespace
 
-// The kernel is left out of the probe, or an ordinary user would be refused at every level.
+EventAccess event_access() {
+  if (opens_on_ourselves(parse_events("cpu-clock").front())) return EventAccess::kAll;
+  return opens_on_ourselves(parse_events("cpu-clock:u").front()) ? EventAccess::kUserOnly : EventAccess::kNone;
+}
+
 EventSpec default_event() {
-  EventSpec cycles = parse_events("cycles:uppp").front();
+  EventSpec cycles = parse_events("cycles:ppp").front();
   for (int level = cycles.precise_level; level >= 0; --level) {
     cycles.precise_level = level;
-    perf_event_attr attr = make_attr(cycles, {.frequency = 1}, 1, 1);
-    attr.read_format = 0;
-    if (!open_on(attr, 0, -1)) continue;
-    cycles.only_user = false;
-    return cycles;
+    if (opens_on_ourselves(cycles)) return cycles;
   }
   return parse_events("cpu-clock").front();
 }
 
 uint64_t max_frequency() { return kernel_setting("perf_event_max_sample_rate").value_or(INT64_MAX); }
 
-std::vector<int> online_cpus() {
-  const std::string path = "/sys/devices/system/cpu/online";
-  const std::optional<std::string> list = read_file(path);
-  if (!list) throw file_error("read", path, errno);
-  std::vector<int> cpus;
-  for (const std::string_view range : split(*list, ",\n")) {
-    const int last = std::stoi(std::string(range.substr(range.find('-') + 1)));
-    for (int cpu = std::stoi(std::string(range)); cpu <= last; ++cpu) cpus.push_back(cpu);
-  }
-  return cpus;
+Descriptor OpenedEvent::open(Place place, int leader) const {
+  perf_event_attr asked = attr;
+  // Newer kernels refuse an ordinary user a callchain that could enter the kernel, even if no sample can.
+  asked.exclude_callchain_kernel = attr.exclude_kernel;
+  const uint64_t flags = PERF_FLAG_FD_CLOEXEC | (cgroup_folder ? PERF_FLAG_PID_CGROUP : 0);
+  return Descriptor(static_cast<int>(
+      syscall(SYS_perf_event_open, &asked, cgroup_folder ? cgroup_folder.get() : place.tid, place.cpu, leader, flags)));
 }
 
-OpenedEvent open_event(EventSpec spec, perf_event_attr attr, pid_t pid, const std::vector<int>& cpus) {
-  OpenedEvent event{.spec = std::move(spec), .attr = attr};
-  while (event.per_cpu.size() < cpus.size()) {
-    Descriptor opened = open_on(event.attr, pid, cpus[event.per_cpu.size()]);
-    const int error = errno;
-    if (opened) {
-      event.per_cpu.push_back(std::move(opened));
-    } else if (!event.per_cpu.empty() || !fall_back(event, error)) {
-      throw explain(event, error);
-    }
+Descriptor OpenedEvent::open_with_fallbacks(Place place, int leader) {
+  for (;;) {
+    Descriptor opened = open(place, leader);
+    if (opened || !fall_back(*this, errno)) return opened;
   }
-  return event;
+}
+
+void OpenedEvent::explain(Place place, int error) const {
+  const std::string failure = fmt::format("cannot open the event {}: {}", spec.full_name(), std::strerror(error));
+  if (is_refusal(error) || error == ENOSYS) explain_refusal(failure, *this, place, error);
+  if (error == EMFILE) throw file_error("open the event", spec.full_name(), error);
+  if (attr.precise_ip != 0 && error != ENOENT) {
+    throw Error(failure + "; this CPU does not offer that precise level", "Take a p off the event's modifiers.");
+  }
+  if (error == EINVAL) {
+    throw Error(failure + "; the kernel does not accept its settings",
+                "Check -c and -F. Some events can only be counted, or only with -a. jitprof needs Linux 4.1 or later.");
+  }
+  throw Error(failure + "; this machine has no such counter", "Use -e cpu-clock, which needs no hardware counter.");
 }
 
 }  // namespace jitprof::recorder

@@ -45,9 +45,26 @@ std::string EventSpec::full_name() const {
   return modifiers.empty() ? name : name + ":" + modifiers;
 }
 
+std::vector<std::string> split_event_list(std::string_view list) {
+  std::vector<std::string> items(1);
+  bool in_group = false;
+  bool in_terms = false;
+  for (const char letter : list) {
+    if (letter == '{' || letter == '}') in_group = letter == '{';
+    if (letter == '/') in_terms = !in_terms;
+    if (letter == ',' && !in_group && !in_terms) {
+      items.emplace_back();
+    } else if (letter != ' ') {
+      items.back() += letter;
+    }
+  }
+  std::erase(items, "");
+  return items;
+}
+
 std::vector<EventSpec> parse_events(std::string_view list) {
   std::vector<EventSpec> events;
-  for (const std::string_view text : split(list, ",")) events.push_back(parse_event(text));
+  for (const std::string& text : split_event_list(list)) events.push_back(parse_event(text));
   if (events.empty()) throw Error("-e names no event", "Give one, as in: -e cpu-clock");
   return events;
 }
@@ -65,7 +82,7 @@ perf_event_attr make_attr(const EventSpec& event, const Sampling& sampling, size
   attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
   // With a fixed period, this field would make the kernel sample every occurrence of a software event.
   if (attr.freq) attr.sample_type |= PERF_SAMPLE_PERIOD;
-  if (event_count > 1) attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
+  if (event_count > 1 || sampling.identifies_events) attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
   if (sampling.call_graph != CallGraph::kNone) attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
   if (sampling.call_graph == CallGraph::kUnwind) {
     attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
@@ -77,12 +94,16 @@ perf_event_attr make_attr(const EventSpec& event, const Sampling& sampling, size
   attr.sample_id_all = 1;
   attr.use_clockid = 1;
   attr.clockid = CLOCK_MONOTONIC;
-
-  attr.disabled = 1;
-  attr.enable_on_exec = 1;
-  attr.inherit = 1;
+  apply_scope(attr, event, {});
   if (index == 0) attr.mmap = attr.mmap2 = attr.build_id = attr.comm = attr.comm_exec = attr.task = 1;
   return attr;
+}
+
+void apply_scope(perf_event_attr& attr, const EventSpec& event, const Scope& scope) {
+  // A member counts whenever its leader does.
+  attr.disabled = !event.is_member;
+  attr.enable_on_exec = !event.is_member && scope.is_command();
+  attr.inherit = scope.is_command() || !scope.pids.empty();
 }
 
 }  // namespace jitprof::recorder

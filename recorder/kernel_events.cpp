@@ -15,56 +15,101 @@ constexpr size_t kUsualRingSize = 512 << 10;
 constexpr size_t kSmallestRingSize = 128 << 10;
 /// A sample takes the whole size of its stack copy, used or not. This holds 64 of the largest.
 constexpr size_t kRingSizeForStacks = 4 << 20;
-constexpr size_t kMostRingMemory = 32 << 20;
 
-size_t wanted_ring_size(const perf_event_attr& attr, size_t cpu_count) {
-  if (attr.sample_stack_user == 0) return kUsualRingSize;
-  return std::clamp(std::bit_floor(kMostRingMemory / cpu_count), kUsualRingSize, kRingSizeForStacks);
+size_t wanted_ring_size(const perf_event_attr& attr, size_t share) {
+  return std::clamp(std::bit_floor(share), kSmallestRingSize,
+                    attr.sample_stack_user == 0 ? kUsualRingSize : kRingSizeForStacks);
+}
+
+bool has_hung_up(int descriptor) {
+  pollfd asked{.fd = descriptor};
+  return poll(&asked, 1, 0) > 0;
 }
 
 }  // namespace
 
-KernelEvents::KernelEvents(const std::vector<EventSpec>& specs, const Sampling& sampling, pid_t pid) {
-  const std::vector<int> cpus = online_cpus();
-  for (const EventSpec& spec : specs) {
-    const OpenedEvent& opened =
-        opened_.emplace_back(open_event(spec, make_attr(spec, sampling, opened_.size(), specs.size()), pid, cpus));
-    perfdata::Event& event =
-        events_.emplace_back(perfdata::Event{.attr = opened.attr, .name = opened.spec.full_name()});
-    for (const Descriptor& descriptor : opened.per_cpu) {
-      if (ioctl(descriptor.get(), PERF_EVENT_IOC_ID, &event.ids.emplace_back()) != 0) throw_system_error("ioctl");
-    }
+KernelEvents::KernelEvents(const std::vector<EventSpec>& specs, const Sampling& sampling, const Scope& scope,
+                           pid_t command) {
+  Sampling asked = sampling;
+  asked.identifies_events |= !scope.pids.empty();
+  // A task maps its code on any CPU, and the first event sees only its own cgroup.
+  const bool needs_tracker = !scope.cpus.empty() || scope.cgroups.size() > 1;
+  const auto attr_of = [&](const EventSpec& spec, size_t index) {
+    return make_attr(spec, asked, index + (needs_tracker ? 1 : 0), specs.size());
+  };
+  sets_.emplace_back(specs, attr_of, scope, command, EventSet::Use::kSampling);
+  if (needs_tracker) {
+    const auto tracker_attr = [&](const EventSpec& spec, size_t) { return make_attr(spec, asked, 0, specs.size()); };
+    sets_.emplace_back(parse_events("dummy:u"), tracker_attr, Scope{.all_cpus = true}, command,
+                       EventSet::Use::kSampling);
   }
-  map_rings();
+  for (const OpenedEvent& opened : sets_.front().events()) {
+    events_.push_back({.attr = opened.attr, .name = opened.spec.full_name()});
+  }
+  std::map<int, std::vector<const Descriptor*>> by_cpu;
+  for (const EventSet& set : sets_) {
+    set.for_each_descriptor([&](size_t event, Place place, const Descriptor& descriptor) {
+      uint64_t& id = events_[event].ids.emplace_back();
+      if (ioctl(descriptor.get(), PERF_EVENT_IOC_ID, &id) != 0) throw_system_error("ioctl");
+      origins_[id] = {.event = static_cast<uint32_t>(event), .cpu = place.cpu};
+      by_cpu[place.cpu].push_back(&descriptor);
+    });
+  }
+  map_rings(by_cpu, wanted_ring_size(events_.front().attr, sampling.ring_memory / by_cpu.size()));
 }
 
-void KernelEvents::map_rings() {
-  const std::vector<Descriptor>& owners = opened_.front().per_cpu;
-  for (size_t size = wanted_ring_size(opened_.front().attr, owners.size()); rings_.size() < owners.size();) {
-    if (std::optional<KernelRing> ring = KernelRing::map(owners[rings_.size()], size)) {
-      rings_.emplace_back(*this, std::move(*ring));
-    } else if ((size /= 2) >= kSmallestRingSize) {
+void KernelEvents::map_rings(const std::map<int, std::vector<const Descriptor*>>& by_cpu, size_t size) {
+  for (const auto& [cpu, writers] : by_cpu) {
+    std::optional<KernelRing> ring = KernelRing::map(*writers.front(), size);
+    if (!ring && size == kSmallestRingSize) {
+      throw Error(fmt::format("cannot lock {} KiB for each CPU's samples: {}", size >> 10, std::strerror(errno)),
+                  "End your other recordings, or allow more with: sudo sysctl kernel.perf_event_mlock_kb=8192");
+    }
+    if (!ring) {
       rings_.clear();
-    } else {
-      throw Error(
-          fmt::format("cannot lock {} KiB for each CPU's samples: {}", kSmallestRingSize >> 10, std::strerror(errno)),
-          "End your other recordings, or allow more with: sudo sysctl kernel.perf_event_mlock_kb=8192");
+      return map_rings(by_cpu, size / 2);
     }
+    rings_.emplace_back(*this, std::move(*ring), writers);
   }
-  for (const OpenedEvent& event : std::span(opened_).subspan(1)) {
-    for (size_t cpu = 0; cpu < owners.size(); ++cpu) {
-      if (ioctl(event.per_cpu[cpu].get(), PERF_EVENT_IOC_SET_OUTPUT, owners[cpu].get()) != 0)
+  for (const RingSource& source : rings_) {
+    for (const Descriptor* writer : std::span(source.writers).subspan(1)) {
+      if (ioctl(writer->get(), PERF_EVENT_IOC_SET_OUTPUT, source.writers.front()->get()) != 0) {
         throw_system_error("ioctl");
+      }
     }
   }
+}
+
+std::vector<std::string> KernelEvents::notes() const { return sets_.front().notes(); }
+
+void KernelEvents::add_features(perfdata::Features&) const {}
+
+void KernelEvents::start() {
+  // The tracker first, so that no sample comes before its mapping.
+  for (auto set = sets_.rbegin(); set != sets_.rend(); ++set) set->start();
 }
 
 void KernelEvents::add_sources(std::vector<Source*>& sources) {
   for (RingSource& ring : rings_) sources.push_back(&ring);
 }
 
+// A ring wakes all its writers, so any one that still has a task will do. poll() passes over a negative descriptor.
 void KernelEvents::add_descriptors(std::vector<pollfd>& descriptors) const {
-  for (const Descriptor& owner : opened_.front().per_cpu) descriptors.push_back({.fd = owner.get(), .events = POLLIN});
+  for (const RingSource& source : rings_) {
+    descriptors.push_back({.fd = source.writers.empty() ? -1 : source.writers.back()->get(), .events = POLLIN});
+  }
+}
+
+void KernelEvents::after_poll(std::span<const pollfd> own) {
+  for (size_t i = 0; i < std::min(own.size(), rings_.size()); ++i) {
+    std::vector<const Descriptor*>& writers = rings_[i].writers;
+    if ((own[i].revents & POLLHUP) == 0) continue;
+    while (!writers.empty() && has_hung_up(writers.back()->get())) writers.pop_back();
+  }
+}
+
+bool KernelEvents::has_ended() const {
+  return std::ranges::all_of(rings_, [](const RingSource& source) { return source.writers.empty(); });
 }
 
 double KernelEvents::take_highest_fill() {
@@ -83,32 +128,50 @@ void KernelEvents::RingSource::deliver_front(Stage& stage) {
   ring.pop();
 }
 
+// Whichever of a thread's two descriptors speaks first is heard from then on.
+bool KernelEvents::is_echo(uint32_t tid, uint64_t id) {
+  const auto origin = origins_.find(id);
+  if (origin == origins_.end()) return false;
+  return heard_ids_.try_emplace({tid, origin->second.event, origin->second.cpu}, id).first->second != id;
+}
+
+bool KernelEvents::is_echo(Bytes record) {
+  const uint32_t type = perfdata::header_of(record).type;
+  if (type == PERF_RECORD_LOST) return false;
+  if (type == PERF_RECORD_FORK) {
+    // Its number may have been another thread's.
+    const uint32_t tid = perfdata::decode_task(record).value().tid;
+    heard_ids_.erase(heard_ids_.lower_bound({tid, 0, 0}), heard_ids_.lower_bound({tid + 1, 0, 0}));
+  }
+  const perfdata::SampleId source = perfdata::decode_sample_id(record, events_.front().attr).value();
+  return is_echo(source.tid, source.id);
+}
+
 void KernelEvents::deliver(Bytes record, Stage& stage) {
   const uint32_t type = perfdata::header_of(record).type;
+  const bool may_echo = sets_.front().may_count_twice();
   if (type == PERF_RECORD_LOST) reported_lost_ += perfdata::decode_lost(record).value().count;
-  if (type != PERF_RECORD_SAMPLE) return stage.on_record(record);
-  uint32_t event = 0;
-  if (events_.size() > 1) {
-    const uint64_t id = perfdata::event_id_of(record, events_.front().attr);
-    while (event + 1 < events_.size() && std::ranges::count(events_[event].ids, id) == 0) ++event;
+  if (type != PERF_RECORD_SAMPLE) {
+    if (!may_echo || !is_echo(record)) stage.on_record(record);
+    return;
   }
-  stage.on_sample(event, perfdata::decode_sample(record, events_[event].attr).value());
+  const uint32_t event = events_.size() > 1 ? origins_.at(perfdata::event_id_of(record, events_[0].attr)).event : 0;
+  const perfdata::Sample sample = perfdata::decode_sample(record, events_[event].attr).value();
+  if (!may_echo || !is_echo(sample.tid, sample.id)) stage.on_sample(event, sample);
 }
 
 void KernelEvents::stop() {
-  for (const OpenedEvent& event : opened_) {
-    for (const Descriptor& descriptor : event.per_cpu) ioctl(descriptor.get(), PERF_EVENT_IOC_DISABLE, 0);
-  }
+  for (EventSet& set : sets_) set.stop();
 }
 
 void KernelEvents::deliver_unreported_loss(Stage& stage) {
   uint64_t lost = 0;
-  for (const OpenedEvent& event : opened_) {
-    for (const Descriptor& descriptor : event.per_cpu) {
+  for (const EventSet& set : sets_) {
+    set.for_each_descriptor([&](size_t, Place, const Descriptor& descriptor) {
       // A kernel without PERF_FORMAT_LOST fills in only the first.
       std::array<uint64_t, 2> count_and_lost{};
       if (read(descriptor.get(), count_and_lost.data(), sizeof(count_and_lost)) > 0) lost += count_and_lost[1];
-    }
+    });
   }
   if (lost <= reported_lost_) return;
   const uint64_t id = events_.front().ids.front();

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "base/descriptor.h"
 
 namespace jitprof::recorder {
 
@@ -12,6 +15,7 @@ struct Scope {
   std::vector<uint32_t> tids;
   bool all_cpus = false;
   std::vector<int> cpus;
+  /// One for all events, or else one for each event in turn, where an empty name means none.
   std::vector<std::string> cgroups;
 
   bool has_tasks() const { return !pids.empty() || !tids.empty(); }
@@ -19,5 +23,20 @@ struct Scope {
   bool is_system_wide() const { return !has_tasks() && (all_cpus || !cpus.empty() || !cgroups.empty()); }
   bool is_command() const { return !has_tasks() && !is_system_wide(); }
 };
+
+/// A whole decimal number, such as a pid.
+std::optional<uint32_t> parse_id(std::string_view text);
+
+/// Reads "0,2-3". Throws Error.
+std::vector<int> parse_cpu_list(std::string_view list);
+std::vector<int> online_cpus();
+
+/// Without those that start with a dot; none if the folder cannot be read.
+std::vector<std::string> names_in(const std::string& folder);
+/// None once the process has ended.
+std::vector<uint32_t> threads_of(uint32_t pid);
+
+/// `name` is relative to the hierarchy that perf events use. Throws Error.
+Descriptor open_cgroup(const std::string& name);
 
 }  // namespace jitprof::recorder

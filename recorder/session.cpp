@@ -27,14 +27,6 @@ std::vector<std::string> own_command_line() {
   return {parts.begin(), parts.end()};
 }
 
-/// Each JVM and each event on each CPU takes descriptors. The command keeps the limit that it was given.
-void raise_open_file_limit() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 /// Of two tries, the one that was not interrupted between reading the counter and the clock.
 perfdata::CounterReading read_counter() {
   const uint64_t before = now_ns();
@@ -53,7 +45,7 @@ class Session final : Stage {
         command_(command),
         agents_(agents),
         summary_(summary),
-        kernel_(options.events, options.sampling, command.pid()),
+        kernel_(options.events, options.sampling, {}, command.pid()),
         writer_(place, kernel_.events(), own_command_line(), options.compression_level),
         walker_(kernel_.events(), place.jit_folder(), agents, summary.notes, writer_) {
     summary.event_id = kernel_.events().front().ids.front();
@@ -95,13 +87,12 @@ class Session final : Stage {
 
   void wait(uint64_t limit_ns) {
     waited_.assign({{.fd = command_.signals().get(), .events = POLLIN}});
-    if (events_ended_at_ == 0) kernel_.add_descriptors(waited_);
-    const size_t rings_end = waited_.size();
+    kernel_.add_descriptors(waited_);
     agents_.add_descriptors(waited_);
     const timespec limit = to_timespec(limit_ns);
     ppoll(waited_.data(), waited_.size(), &limit, nullptr);
-    // An event with no task left to follow would end every wait at once.
-    if (rings_end > 1 && (waited_[1].revents & POLLHUP) != 0) events_ended_at_ = now_ns();
+    kernel_.after_poll(std::span(waited_).subspan(1));
+    if (events_ended_at_ == 0 && kernel_.has_ended()) events_ended_at_ = now_ns();
   }
 
   // Coming back by the clock, before a ring asks for it, spares the program the interrupt that would wake us.
@@ -186,7 +177,6 @@ Outcome record_command(const RecordOptions& options) {
   Variables variables = agent_loading_variables(summary.notes);
   variables.merge(agents.variables());
   Command command(options.command, variables);
-  raise_open_file_limit();
   const FileWriter::Counts counts = Session(options, place, command, agents, summary).run();
   try {
     symbols::keep_perf_maps(perfdata::Recording(place.path()));

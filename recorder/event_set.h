@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+
+#include "recorder/event_opener.h"
+#include "recorder/scope.h"
+
+namespace jitprof::recorder {
+
+/// Events, each open at every place of a scope. Raises this process's limit of open files.
+class EventSet {
+ public:
+  enum class Use : uint8_t {
+    kSampling,  ///< a task has a descriptor for each CPU, as rings need it
+    kCounting,
+  };
+  /// `index` counts the events that have opened so far.
+  using AttrMaker = std::function<perf_event_attr(const EventSpec& spec, size_t index)>;
+
+  /// `command` is used only if the scope is the command. Throws Error or EventsRefused.
+  EventSet(const std::vector<EventSpec>& specs, const AttrMaker& attr_of, const Scope& scope, pid_t command, Use use);
+
+  const std::vector<OpenedEvent>& events() const { return events_; }
+  void for_each_descriptor(const std::function<void(size_t event, Place, const Descriptor&)>& visit) const;
+
+  /// A thread that began while the events were being opened has its own descriptors, and may have inherited more.
+  bool may_count_twice() const { return may_count_twice_; }
+  std::vector<std::string> notes() const;
+
+  /// Does nothing for a command, whose exec starts them.
+  void start();
+  void stop();
+
+ private:
+  std::vector<Place> new_places(const Scope& scope, pid_t command) const;
+  /// Finds out which events open, and with which attrs. False if the place's thread has ended.
+  bool open_first(const std::vector<EventSpec>& specs, const AttrMaker& attr_of, const Scope& scope, Place place,
+                  size_t most_events);
+  void open_next(Place place);
+
+  bool starts_at_exec_;
+  std::vector<int> cpus_;
+  std::vector<Place> places_;
+  std::vector<OpenedEvent> events_;
+  std::vector<std::string> skipped_;
+  size_t skipped_for_descriptors_ = 0;
+  bool may_count_twice_ = false;
+};
+
+}  // namespace jitprof::recorder
