@@ -43,7 +43,7 @@ jitprof = executable('jitprof', cli_sources,
 # record looks for these two beside itself and in ../lib/jitprof, so an installed tree can be moved.
 agent = shared_library('profjvmti', agent_sources,
   cpp_args: guest_arguments, override_options: guest_options, gnu_symbol_visibility: 'hidden',
-  link_args: agent_link_arguments, link_depends: agent_exports,
+  link_args: [glibc_link_arguments, agent_link_arguments], link_depends: [agent_exports, old_glibc],
   install: true, install_dir: 'lib/jitprof')
 launcher_hook = shared_module('proflaunch', launcher_hook_sources,
   cpp_args: guest_arguments, override_options: guest_options, gnu_symbol_visibility: 'hidden',
@@ -51,6 +51,9 @@ launcher_hook = shared_module('proflaunch', launcher_hook_sources,
   install: true, install_dir: 'lib/jitprof')
 product = [jitprof, agent, launcher_hook]
 alias_target('product', product)
+
+# What is only installed is not part of "product", which is built all day.
+subdir('musl')
 
 subdir('bench')
 

@@ -18,6 +18,8 @@
 #pragma weak dlopen
 #pragma weak dlsym
 
+extern "C" __attribute__((weak)) const char* gnu_get_libc_version();
+
 namespace {
 
 /// With any of these, a JVM that has a native agent exits before main.
@@ -26,6 +28,7 @@ constexpr std::array<std::string_view, 8> kArchiveOptions = {
     "+DumpSharedSpaces", "AOTMode=record",        "AOTMode=create",           "AOTCacheOutput="};
 constexpr std::array<std::string_view, 2> kFileOptions = {"VMOptionsFile=", "Flags="};
 constexpr const char* kAgentName = "libprofjvmti.so";
+constexpr const char* kMuslFolder = "musl/";
 constexpr const char* kSeparators = " \t\r\n\"'";
 
 bool rules_out_agent_in_text(const char* text, int depth);
@@ -78,19 +81,23 @@ bool rules_out_agent_in_list(int count, const char* const* options) {
   return false;
 }
 
-/// The option that loads the agent beside this library, or null if it would not load, which would stop the JVM.
+/// The option that loads an agent beside this library, or null if none would load, which would stop the JVM.
 char* agent_option(bool for_tool) {
   Dl_info self{};
   if (dladdr(reinterpret_cast<void*>(&agent_option), &self) == 0) return nullptr;
   const char* slash = std::strrchr(self.dli_fname, '/');
   if (slash == nullptr || std::strchr(self.dli_fname, '=') != nullptr) return nullptr;
-  std::array<char, PATH_MAX> path{};
-  std::snprintf(path.data(), path.size(), "%.*s/%s", static_cast<int>(slash - self.dli_fname), self.dli_fname,
-                kAgentName);
-  char* option = nullptr;
-  const bool made = dlopen(path.data(), RTLD_NOW) != nullptr &&
-                    asprintf(&option, "%s-agentpath:%s=recorder", for_tool ? "-J" : "", path.data()) >= 0;
-  return made ? option : nullptr;
+  // musl's loader would take the build for glibc too, though the two libraries' structures are not all alike.
+  const bool is_glibc = gnu_get_libc_version != nullptr;
+  for (const char* folder : {is_glibc ? "" : kMuslFolder, is_glibc ? kMuslFolder : ""}) {
+    std::array<char, PATH_MAX> path{};
+    std::snprintf(path.data(), path.size(), "%.*s/%s%s", static_cast<int>(slash - self.dli_fname), self.dli_fname,
+                  folder, kAgentName);
+    if (dlopen(path.data(), RTLD_NOW) == nullptr) continue;
+    char* option = nullptr;
+    return asprintf(&option, "%s-agentpath:%s=recorder", for_tool ? "-J" : "", path.data()) >= 0 ? option : nullptr;
+  }
+  return nullptr;
 }
 
 }  // namespace

@@ -7,6 +7,8 @@ endif
 # Both libraries run inside other people's processes: no C++ runtime, no sanitizer's, and nothing exported by chance.
 guest_arguments = ['-fno-exceptions', '-fno-rtti', '-fno-threadsafe-statics', '-ffunction-sections',
   '-U_GLIBCXX_ASSERTIONS', '-isystem' + jdk / 'include', '-isystem' + jdk / 'include/linux']
+# Offsets have 64 bits anyway. Meson's definition would only turn fcntl into fcntl64, which is new in glibc 2.28.
+guest_arguments += '-U_FILE_OFFSET_BITS'
 # Unoptimized or with assertions, the standard library's headers call into that runtime.
 guest_options = ['b_sanitize=none', 'b_coverage=false', 'optimization=2']
 
@@ -22,7 +24,15 @@ agent_sources = [jitdump_writer_sources, channel_sources, hotspot_table_sources,
   'thread_names.cpp',
   'vm_access.cpp',
 )]
-agent_link_arguments = ['-nodefaultlibs', '-lc', '-lgcc', '-Wl,--gc-sections', '-Wl,-z,nodelete',
+agent_link_arguments = ['-nodefaultlibs', '-lgcc', '-Wl,--gc-sections', '-Wl,-z,nodelete',
   '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map']
+
+# Only the linker reads these. Their files have other names than the real libraries, so no search path can find them.
+old_glibc = []
+foreach name, soname : {'dl': 'libdl.so.2', 'pthread': 'libpthread.so.0'}
+  old_glibc += shared_module('old_' + name, 'old_glibc' / name + '.cpp',
+    cpp_args: '-fno-builtin', override_options: guest_options, link_args: ['-nostdlib', '-Wl,-soname,' + soname])
+endforeach
+glibc_link_arguments = [old_glibc[0].full_path(), old_glibc[1].full_path(), '-lc']
 
 launcher_hook_sources = files('launcher_hook.cpp')

@@ -14,7 +14,7 @@ ROWS = [
     "symbols hotspot",
     "unwind",
     "profile",
-    "recorder inject report agent",
+    "recorder inject report agent musl",
     "gate",
     "cli",
     "tests bench",

@@ -1,0 +1,7 @@
+// Stands in for libdl when the agent is linked. See pthread.cpp.
+
+extern "C" {
+void dladdr() {}
+void dlopen() {}
+void dlsym() {}
+}
