@@ -54,6 +54,7 @@ alias_target('product', product)
 
 # What is only installed is not part of "product", which is built all day.
 subdir('musl')
+subdir('packaging')
 
 subdir('bench')
 

@@ -6,7 +6,7 @@ cli_sources = files(
   'gate.cpp',
   'inject.cpp',
   'main.cpp',
-  'parser.cpp',
+  'parser.cpp', 'completion.cpp', 'man_pages.cpp', 'usage.cpp',
   'report.cpp',
   'scope_options.cpp',
   'script.cpp',

@@ -4,8 +4,9 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
-#include "cli/verb.h"
+#include "cli/manuals.h"
 
 namespace jitprof::cli {
 namespace {
@@ -14,16 +15,13 @@ void add_option(CLI::App& app, const Option& option) {
   std::visit(
       [&]<typename Target>(Target* target) {
         if constexpr (std::is_same_v<Target, bool>) {
-          app.add_flag(option.names, *target, option.help)->take_last();
+          app.add_flag(option.names, *target)->take_last();
         } else {
-          CLI::Option* added = app.add_option(option.names, *target, option.help)->type_name(option.value_name);
+          CLI::Option* added = app.add_option(option.names, *target)->type_name(option.value_name);
           if constexpr (std::is_same_v<Target, std::vector<std::string>>) {
             added->allow_extra_args(added->get_positional());
           } else {
             added->take_last();
-          }
-          if constexpr (std::is_same_v<Target, std::string> || std::is_arithmetic_v<Target>) {
-            added->capture_default_str();
           }
           if constexpr (std::is_same_v<Target, uint64_t> || std::is_same_v<Target, std::optional<uint64_t>>) {
             // CLI11 would wrap a negative number around.
@@ -35,10 +33,11 @@ void add_option(CLI::App& app, const Option& option) {
       option.target);
 }
 
-void parse(CLI::App& app, const Verb& verb, std::vector<std::string> words) {
+void parse(const Verb& verb, std::vector<std::string> words) {
+  CLI::App app;
   for (const Option& option : verb.options) add_option(app, option);
   if (verb.command != nullptr) {
-    app.add_option("command", *verb.command, "The command to run, with its arguments")->type_name("CMD");
+    app.add_option("command", *verb.command);
     app.positionals_at_end();
   }
   for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
@@ -55,54 +54,59 @@ void print_error(std::string_view message, std::string_view remedy) {
   std::fputs(fmt::format("jitprof: {}\n{}\n", printable(message), remedy).c_str(), stderr);
 }
 
-int run_verb(const Verb& verb, const std::vector<std::string>& words) {
-  std::string description = verb.summary + "\n\nExamples:\n";
-  for (const std::string& example : verb.examples) description += "  " + example + "\n";
-  CLI::App app(description, "jitprof " + verb.name);
-  try {
-    parse(app, verb, words);
-    return verb.run();
-  } catch (const CLI::CallForHelp&) {
-    fmt::print("{}", app.help());
-    return 0;
-  } catch (const CLI::ParseError& error) {
-    print_error(error.what(), fmt::format("See: jitprof {} --help", verb.name));
-  } catch (const Error& error) {
-    print_error(error.what(), error.remedy());
-  } catch (const std::exception& error) {
-    print_error(error.what(), "If the machine is not short of memory or disk, please report this as a bug.");
-  }
-  return verb.failure_status;
+int print(const std::string& text) {
+  OutputFile out("-");
+  out.write(text);
+  out.commit();
+  return 0;
 }
 
-void print_verbs(std::FILE* out, const std::vector<Verb>& verbs) {
-  fmt::print(out, "A profiler for the JVM on Linux.\n\n  jitprof record -- java -jar app.jar\n  jitprof report\n\n");
-  for (const Verb& verb : verbs) fmt::print(out, "  {:<10}{}\n", verb.name, verb.summary);
-  fmt::print(out, "\nFor a verb's options: jitprof VERB --help\n");
+int run_verb(const Verb& verb, const std::vector<std::string>& words) {
+  const Usage usage(verb);
+  try {
+    parse(verb, words);
+  } catch (const CLI::CallForHelp&) {
+    return print(verb_help(usage));
+  } catch (const CLI::ParseError& error) {
+    throw Error(error.what(), fmt::format("See: jitprof {} --help", verb.name));
+  }
+  return verb.run();
+}
+
+/// For a command line that starts with no verb.
+int describe_product(const std::vector<Verb>& verbs, const std::string& first, const std::string& second) {
+  if (first == "--version") return print("jitprof " JITPROF_VERSION "\n");
+  if (first == "--help" || first == "-h" || first == "help") {
+    const auto verb = std::ranges::find(verbs, second, &Verb::name);
+    return print(verb != verbs.end() ? verb_help(Usage(*verb)) : product_help(verbs));
+  }
+  if (first == "--completion") {
+    if (second != "bash" && second != "zsh") throw Error("--completion needs a shell", "Give bash or zsh.");
+    return print(second == "bash" ? bash_completion(verbs) : zsh_completion(verbs));
+  }
+  if (first != "--man-pages") throw Error(fmt::format("there is no verb '{}'", first), "See: jitprof --help");
+  if (second.empty()) throw Error("--man-pages needs a folder", "Give one, as in: jitprof --man-pages man1");
+  write_man_pages(verbs, second);
+  return 0;
 }
 
 }  // namespace
 
 int run_command_line(const std::vector<Verb>& verbs, int argc, char** argv) {
   if (argc < 2) {
-    print_verbs(stderr, verbs);
+    std::fputs(product_help(verbs).c_str(), stderr);
     return 1;
   }
-  const std::string first = argv[1];
-  if (first == "--version") {
-    fmt::print("jitprof {}\n", JITPROF_VERSION);
-    return 0;
+  const auto verb = std::ranges::find(verbs, argv[1], &Verb::name);
+  try {
+    if (verb == verbs.end()) return describe_product(verbs, argv[1], argc > 2 ? argv[2] : "");
+    return run_verb(*verb, {argv + 2, argv + argc});
+  } catch (const Error& error) {
+    print_error(error.what(), error.remedy());
+  } catch (const std::exception& error) {
+    print_error(error.what(), "If the machine is not short of memory or disk, please report this as a bug.");
   }
-  if (first == "--help" || first == "-h" || first == "help") {
-    print_verbs(stdout, verbs);
-    return 0;
-  }
-  const auto verb = std::ranges::find(verbs, first, &Verb::name);
-  if (verb == verbs.end()) {
-    print_error(fmt::format("there is no verb '{}'", first), "See: jitprof --help");
-    return 1;
-  }
-  return run_verb(*verb, {argv + 2, argv + argc});
+  return verb != verbs.end() ? verb->failure_status : 1;
 }
 
 }  // namespace jitprof::cli

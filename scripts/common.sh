@@ -21,6 +21,19 @@ configure() {
 # Usage: build FOLDER TARGET...
 build() { ninja -j "$(nproc)" -C "$@"; }
 
+# Usage: conda_prefix NAME PACKAGE
+# Prints the folder in the user's cache that holds this package of conda-forge, and installs it there the first time.
+conda_prefix() {
+  local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/jitprof/$1
+  if [[ ! -e $prefix/.complete ]]; then
+    say "Installing $2 in $prefix"
+    rm -rf "$prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$2" >&2 || return
+    touch "$prefix/.complete"
+  fi
+  echo "$prefix"
+}
+
 # Installs the tools that check and test the flame graph page and the Firefox export.
 install_node_modules() {
   if [[ node_modules/.package-lock.json -nt package-lock.json ]]; then return; fi

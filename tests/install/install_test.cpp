@@ -9,7 +9,7 @@ namespace jitprof {
 TEST_CASE("an installed tree can be moved and still loads its own agent") {
   const test::Scratch scratch;
   scratch.output_of(fmt::format(
-      "meson install -C {} --no-rebuild --destdir \"$PWD/staged\" && program=$(find staged -type f -name jitprof) && "
+      "meson install -C {} --no-rebuild --destdir \"$PWD/staged\" && program=$(find staged -path '*/bin/jitprof') && "
       "mv \"${{program%/bin/jitprof}}\" 'moved tree' && ln -s 'moved tree/bin/jitprof' link",
       test::quote(test::build_path("."))));
 
