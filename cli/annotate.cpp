@@ -17,37 +17,40 @@ namespace {
 
 struct Arguments {
   ViewOptions view;
-  std::string method;
   std::string symbol;
   std::vector<std::string> source_paths;
   double percent_limit = 0.5;
   bool stdio = false;
 };
 
-int run(const Arguments& arguments) {
-  if (!arguments.method.empty() && !arguments.symbol.empty()) {
-    throw Error(fmt::format("both '{}' and '{}' were named", arguments.method, arguments.symbol), "Name one method.");
+int run(Arguments& arguments) {
+  const std::string name = arguments.view.take_argument();
+  if (!name.empty() && !arguments.symbol.empty()) {
+    throw Error(fmt::format("both '{}' and '{}' were named", name, arguments.symbol), "Name one method.");
   }
-  const std::string query = arguments.method + arguments.symbol;
+  const std::string query = name + arguments.symbol;
   std::vector<std::string> roots;
   for (const std::string& path : arguments.source_paths) {
     for (const std::string_view root : split(path, ":")) roots.emplace_back(root);
   }
   report::SourceFinder sources(roots);
   const profile::Filter filter = arguments.view.filter();
-  const perfdata::Recording recording = arguments.view.open();
-  profile::CodeProfile code(recording, filter);
+  const std::vector<perfdata::Recording> recordings = arguments.view.open();
+  profile::CodeProfile code(filter);
+  code.add(recordings);
   const auto method = query.empty() ? std::nullopt : std::optional(report::find_method(code, query));
 
   report::Annotator annotator(code, sources, arguments.percent_limit);
   OutputFile out("-");
   const std::vector<profile::Amount> selected = report::selected_by_event(code.profile);
   for (uint32_t event = 0; event < selected.size(); ++event) {
+    if (selected[event].samples == 0) continue;
     const report::Annotation annotation =
         method ? annotator.annotate(*method, event) : annotator.hottest_regions(event, filter);
-    if (selected[event].samples == 0 || (method && annotation.listings.empty())) continue;
+    if (method && annotation.listings.empty()) continue;
     out.write(report::title_of(code.profile.events[event], selected[event]) +
-              report::skid_notice(recording.events()[event]) + report::annotation_text(annotation, code.profile));
+              report::skid_notice(event_named(recordings, code.profile.events[event].name)) +
+              report::annotation_text(annotation, code.profile));
   }
   out.write(report::quality_text(code.profile, "# "));
   out.commit();
@@ -58,18 +61,20 @@ int run(const Arguments& arguments) {
 
 Verb annotate_verb() {
   const auto arguments = std::make_shared<Arguments>();
-  return {.name = "annotate",
-          .summary = "Show a method's source lines and instructions with their samples",
-          .examples = {"jitprof annotate", "jitprof annotate HashMap.getNode",
-                       "jitprof annotate --source-path core/src/main/java:lib-sources.jar 'Parser.next(int)'"},
-          .options = arguments->view.around({
-              {"name", &arguments->method, "METHOD", "A method or native function; without one, the hottest regions"},
+  return {
+      .name = "annotate",
+      .summary = "Show a method's source lines and instructions with their samples",
+      .examples = {"jitprof annotate", "jitprof annotate HashMap.getNode",
+                   "jitprof annotate --source-path core/src/main/java:lib-sources.jar 'Parser.next(int)'"},
+      .options = arguments->view.around(
+          {
               {"-s,--symbol", &arguments->symbol, "METHOD", "The same, as perf spells it"},
               {"--source-path", &arguments->source_paths, "PATH:...", "Folders and jars with source files"},
               {"--percent-limit", &arguments->percent_limit, "PERCENT", "Fold instructions with less; 0 folds none"},
               {"--stdio", &arguments->stdio, "", "Print plain text, as it does anyway"},
-          }),
-          .run = [arguments] { return run(*arguments); }};
+          },
+          {"METHOD", "A method or native function; without one, the hottest regions"}),
+      .run = [arguments] { return run(*arguments); }};
 }
 
 }  // namespace jitprof::cli

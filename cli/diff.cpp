@@ -25,9 +25,10 @@ std::array<std::string, 2> paths_of(const Arguments& arguments) {
 
 int run(const Arguments& arguments) {
   const std::array<std::string, 2> paths = paths_of(arguments);
-  const perfdata::Recording before = arguments.view.open(paths[0]);
-  const perfdata::Recording after = arguments.view.open(paths[1]);
-  for (const std::string& path : paths) refuse_to_replace(path, arguments.flame);
+  const std::vector<perfdata::Recording> before = arguments.view.open({paths[0]});
+  const std::vector<perfdata::Recording> after = arguments.view.open({paths[1]});
+  refuse_to_replace(before, arguments.flame);
+  refuse_to_replace(after, arguments.flame);
   const report::Diff diff(before, after, arguments.view.filter());
   if (!arguments.flame.empty()) {
     OutputFile page(arguments.flame);
@@ -50,7 +51,8 @@ Verb diff_verb() {
           .examples = {"jitprof diff", "jitprof diff old.data new.data --flame diff.html",
                        "jitprof diff --time +10,+40 --dsos '[JIT]'"},
           .options = arguments->view.without_input({
-              {"before", &arguments->first, "FILE", "The recording before the change (perf.data.old)"},
+              {"before", &arguments->first, "FILE",
+               "The recording before the change (perf.data.old), or a folder or quoted pattern"},
               {"after", &arguments->second, "FILE", "The one after it (perf.data); a single FILE is this one"},
               {"--flame", &arguments->flame, "FILE", "Also write a differential flame page"},
               {"--percent-limit", &arguments->percent_limit, "PERCENT",

@@ -54,17 +54,18 @@ uint32_t choose_event(profile::Profile& profile) {
 
 int run(const Arguments& arguments) {
   const std::string format = format_of(arguments);
-  const perfdata::Recording recording = arguments.view.open();
-  OutputFile out = output_of(recording, arguments.output);
+  const std::vector<perfdata::Recording> recordings = arguments.view.open();
+  OutputFile out = output_of(recordings, arguments.output);
   if (format == "pprof" && isatty(out.descriptor().get()) != 0) {
     throw Error("pprof's format is binary, and the output is a terminal", "Add -o FILE.");
   }
   profile::LoadOptions load{.filter = arguments.view.filter()};
+  load.keeps_threads = format != "collapsed" || arguments.collapsed.starts_with_thread;
   if (format != "collapsed") load.lines = symbols::Lines::kJit;
   if (arguments.native_lines) load.lines = symbols::Lines::kAll;
   std::vector<profile::TimedSample> samples;
   if (format == "firefox") load.on_sample = [&](const profile::TimedSample& sample) { samples.push_back(sample); };
-  profile::Profile profile = profile::load(recording, load);
+  profile::Profile& profile = profile::load_until_exit(recordings, load).profile;
   const uint32_t event = choose_event(profile);
 
   if (format == "collapsed") {

@@ -16,17 +16,14 @@ struct Arguments {
 };
 
 int run(const Arguments& arguments) {
-  const perfdata::Recording recording = arguments.view.open();
-  OutputFile out = output_of(recording, arguments.output);
+  const std::vector<perfdata::Recording> recordings = arguments.view.open();
+  OutputFile out = output_of(recordings, arguments.output);
   report::FlameTimeline timeline;
   const profile::LoadOptions options{.filter = arguments.view.filter(),
                                      .lines = symbols::Lines::kJit,
                                      .on_sample = [&](const profile::TimedSample& sample) { timeline.add(sample); }};
-  // Left to the exit: freeing it piece by piece takes 7% of the command's time on javac.
-  // The pointer is volatile so that leak checkers still find it.
-  static const profile::OpenProfile* volatile loaded = new profile::OpenProfile(recording, options);
-  const profile::Profile& profile = loaded->profile;
-  report::write_flame_page(profile, std::move(timeline), base_name(recording.path()), out);
+  const profile::Profile& profile = profile::load_until_exit(recordings, options).profile;
+  report::write_flame_page(profile, std::move(timeline), base_name(name_of(recordings)), out);
   out.commit();
   report::warn_if_amiss(profile);
   return 0;

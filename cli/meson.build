@@ -5,6 +5,7 @@ cli_sources = files(
   'flame.cpp',
   'gate.cpp',
   'inject.cpp',
+  'inputs.cpp',
   'main.cpp',
   'parser.cpp', 'completion.cpp', 'man_pages.cpp', 'usage.cpp',
   'report.cpp',

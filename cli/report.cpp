@@ -29,15 +29,11 @@ struct Arguments {
   std::string percentage = "absolute";
   std::optional<double> percent_limit;
   bool call_graph = false;
-  std::string call_graph_mode;
 };
 
 /// perf's -g takes an optional list. Callers and callees are both shown, so its order changes nothing.
-std::optional<double> call_percent_limit(const Arguments& arguments) {
-  const std::string& mode = arguments.call_graph_mode;
-  if (!arguments.call_graph && !mode.empty()) {
-    throw Error(fmt::format("the argument '{}' was not expected", mode), "Name the recording with -i.");
-  }
+std::optional<double> call_percent_limit(Arguments& arguments) {
+  const std::string mode = arguments.call_graph ? arguments.view.take_argument() : "";
   if (!arguments.call_graph || mode == "none") return std::nullopt;
   double limit = kDefaultCallPercent;
   for (const std::string_view word : split(mode, ",")) {
@@ -50,7 +46,7 @@ std::optional<double> call_percent_limit(const Arguments& arguments) {
   return limit;
 }
 
-int run(const Arguments& arguments) {
+int run(Arguments& arguments) {
   report::TableOptions table{.keys = report::parse_sort_keys(arguments.sort),
                              .shows_sample_counts = arguments.sample_counts,
                              .is_relative = arguments.percentage == "relative",
@@ -60,17 +56,19 @@ int run(const Arguments& arguments) {
   if (arguments.no_children) table.shares = report::Shares::kSelfOnly;
   if (arguments.stdio && !table.percent_limit) table.percent_limit = 0;
   const profile::Filter filter = arguments.view.filter();
-  const profile::LoadOptions load{.filter = filter, .lines = report::lines_needed_for(table.keys, filter)};
+  const profile::LoadOptions load{.filter = filter,
+                                  .lines = report::lines_needed_for(table.keys, filter),
+                                  .keeps_threads = std::ranges::any_of(table.keys, report::is_about_thread)};
 
-  const perfdata::Recording recording = arguments.view.open();
+  const std::vector<perfdata::Recording> recordings = arguments.view.open();
   OutputFile out("-");
   if (arguments.stats) {
-    report::print_record_counts(recording, out);
+    report::print_record_counts(recordings, out);
   } else if (arguments.jit) {
-    profile::OpenProfile open(recording, {.filter = filter});
+    profile::OpenProfile& open = profile::load_until_exit(recordings, {.filter = filter, .keeps_code = true});
     report::print_jit_view(open, filter, table, out);
   } else {
-    report::print_table(profile::load(recording, load), filter, table, out);
+    report::print_table(profile::load_until_exit(recordings, load).profile, filter, table, out);
   }
   out.commit();
   return 0;
@@ -84,23 +82,24 @@ Verb report_verb() {
           .summary = "Show where a recording's time went, by method",
           .examples = {"jitprof report", "jitprof report -g --symbols 'java.util.HashMap.*'",
                        "jitprof report --sort sym,srcline --dsos '[JIT]'", "jitprof report --sort comm,tier"},
-          .options = arguments->view.around({
-              {"-s,--sort", &arguments->sort, "KEYS", "What makes a row: " + report::all_sort_keys()},
-              {"--stdio", &arguments->stdio, "", "Print every row, not only a screenful of the hottest"},
-              {"--percent-limit", &arguments->percent_limit, "PERCENT", "Print the rows with at least this share"},
-              {"--children", &arguments->children, "", "Order by total time, which includes callees"},
-              {"--no-children", &arguments->no_children, "", "Show self time only"},
-              {"-n,--show-nr-samples", &arguments->sample_counts, "", "Show each row's own samples"},
-              {"-g,--call-graph", &arguments->call_graph, "", "Show each row's callers and callees"},
-              {"least", &arguments->call_graph_mode, "PERCENT", "After -g: the least share of a call (0.5), or none"},
-              {"--percentage",
-               &arguments->percentage,
-               "",
-               "Shares are of all samples, or relative to the filtered ones",
-               {"absolute", "relative"}},
-              {"--jit", &arguments->jit, "", "Show tiers, compilations, inlining and the JVM's own time instead"},
-              {"--stats", &arguments->stats, "", "Count the records of each type instead"},
-          }),
+          .options = arguments->view.around(
+              {
+                  {"-s,--sort", &arguments->sort, "KEYS", "What makes a row: " + report::all_sort_keys()},
+                  {"--stdio", &arguments->stdio, "", "Print every row, not only a screenful of the hottest"},
+                  {"--percent-limit", &arguments->percent_limit, "PERCENT", "Print the rows with at least this share"},
+                  {"--children", &arguments->children, "", "Order by total time, which includes callees"},
+                  {"--no-children", &arguments->no_children, "", "Show self time only"},
+                  {"-n,--show-nr-samples", &arguments->sample_counts, "", "Show each row's own samples"},
+                  {"-g,--call-graph", &arguments->call_graph, "", "Show each row's callers and callees"},
+                  {"--percentage",
+                   &arguments->percentage,
+                   "",
+                   "Shares are of all samples, or relative to the filtered ones",
+                   {"absolute", "relative"}},
+                  {"--jit", &arguments->jit, "", "Show tiers, compilations, inlining and the JVM's own time instead"},
+                  {"--stats", &arguments->stats, "", "Count the records of each type instead"},
+              },
+              {"PERCENT", "After -g: the least share of a call (0.5), or none"}),
           .run = [arguments] { return run(*arguments); }};
 }
 

@@ -24,7 +24,8 @@ int run(const Arguments& arguments) {
                                       .shows_nanoseconds = arguments.shows_nanoseconds};
   const profile::Filter filter = arguments.view.filter();
   OutputFile out("-");
-  const profile::Profile profile = report::print_script(arguments.view.open(), filter, options, out);
+  const std::vector<perfdata::Recording> recordings = arguments.view.open();
+  const profile::Profile& profile = report::print_script(recordings, filter, options, out);
   out.commit();
   report::warn_if_amiss(profile);
   return 0;

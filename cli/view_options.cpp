@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/inputs.h"
 
 namespace jitprof::cli {
 namespace {
@@ -32,10 +33,24 @@ std::vector<uint32_t> ids_of(const std::vector<std::string>& lists) {
 
 }  // namespace
 
-std::vector<Option> ViewOptions::around(const std::vector<Option>& own) {
+std::vector<Option> ViewOptions::around(const std::vector<Option>& own, const Argument& argument) {
   std::vector<Option> options = without_input(own);
-  options.insert(options.begin(), {"-i,--input", &input_, "FILE", "The recording; - is standard input"});
+  options.insert(options.begin(),
+                 {"-i,--input", &inputs_, "FILE",
+                  "The recording (perf.data); - is standard input. Several, a folder or a pattern are read as one"});
+  options.push_back(argument.name.empty() ? Option{"more", &words_, "FILE", "More recordings, after -i"}
+                                          : Option{"argument", &words_, argument.name, argument.help});
   return options;
+}
+
+std::string ViewOptions::take_argument() {
+  for (auto word = words_.end(); word != words_.begin();) {
+    if (--word; !inputs_.empty() && names_recordings(*word)) continue;
+    std::string argument = std::move(*word);
+    words_.erase(word);
+    return argument;
+  }
+  return "";
 }
 
 std::vector<Option> ViewOptions::without_input(const std::vector<Option>& own) {
@@ -55,9 +70,22 @@ std::vector<Option> ViewOptions::without_input(const std::vector<Option>& own) {
   return options;
 }
 
-perfdata::Recording ViewOptions::open(const std::string& path) const {
-  if (!force_) perfdata::require_own_file(path);
-  return perfdata::Recording(path);
+std::vector<perfdata::Recording> ViewOptions::open() const {
+  if (inputs_.empty() && !words_.empty()) {
+    throw Error(fmt::format("the argument '{}' was not expected", words_.front()), "Name the recording with -i.");
+  }
+  std::vector<std::string> words = inputs_.empty() ? std::vector<std::string>{"perf.data"} : inputs_;
+  words.insert(words.end(), words_.begin(), words_.end());
+  return open(words);
+}
+
+std::vector<perfdata::Recording> ViewOptions::open(const std::vector<std::string>& words) const {
+  std::vector<perfdata::Recording> recordings;
+  for (const std::string& path : recording_paths(words)) {
+    if (!force_) perfdata::require_own_file(path);
+    recordings.emplace_back(path);
+  }
+  return recordings;
 }
 
 profile::Filter ViewOptions::filter() const {
@@ -72,14 +100,16 @@ profile::Filter ViewOptions::filter() const {
           .scopes = no_repair_ ? symbols::Scopes::kUnrepaired : symbols::Scopes::kRepaired};
 }
 
-void refuse_to_replace(const std::string& recording, const std::string& output) {
-  if (std::error_code ignored; std::filesystem::equivalent(recording, output, ignored)) {
-    throw Error(fmt::format("{} is the recording itself", output), "Name another file for the output.");
+void refuse_to_replace(perfdata::Recordings recordings, const std::string& output) {
+  for (const perfdata::Recording& recording : recordings) {
+    if (std::error_code ignored; std::filesystem::equivalent(recording.path(), output, ignored)) {
+      throw Error(fmt::format("{} is the recording itself", output), "Name another file for the output.");
+    }
   }
 }
 
-OutputFile output_of(const perfdata::Recording& recording, const std::string& path) {
-  refuse_to_replace(recording.path(), path);
+OutputFile output_of(perfdata::Recordings recordings, const std::string& path) {
+  refuse_to_replace(recordings, path);
   return OutputFile(path);
 }
 

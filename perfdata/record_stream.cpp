@@ -10,8 +10,7 @@
 namespace jitprof::perfdata {
 namespace {
 
-/// Pages this far behind the reader go back to the kernel. Any that are needed again are read again.
-constexpr uintptr_t kReleaseStep = 16 << 20;
+constexpr size_t kReleaseStep = 8 << 20;
 
 [[noreturn]] void throw_damaged(const Recording& recording, Bytes record, std::string_view fault) {
   const uint64_t position =
@@ -32,8 +31,29 @@ Bytes packed_bytes(const Recording& recording, const Record& record) {
 
 }  // namespace
 
+void PageReleaser::note(Bytes record) {
+  const size_t offset = reinterpret_cast<uintptr_t>(record.data()) - reinterpret_cast<uintptr_t>(mapped_.data());
+  if (offset >= mapped_.size()) return;
+  if (noted_bytes_ >= kReleaseStep) release();
+  start_ = std::min(start_, offset);
+  end_ = std::max(end_, offset + record.size());
+  noted_bytes_ += record.size();
+}
+
+// A fault maps the pages around it too, so this starts a little earlier.
+void PageReleaser::release() {
+  constexpr size_t kFaultAround = 2 << 20;
+  if (noted_bytes_ == 0) return;
+  const auto base = reinterpret_cast<uintptr_t>(mapped_.data());
+  const uintptr_t first = base + start_ - std::min(start_, kFaultAround);
+  const uintptr_t first_page = first - first % sysconf(_SC_PAGESIZE);
+  madvise(reinterpret_cast<void*>(first_page), base + end_ - first_page, MADV_DONTNEED);
+  start_ = SIZE_MAX;
+  end_ = noted_bytes_ = 0;
+}
+
 RecordStream::RecordStream(const Recording& recording)
-    : recording_(recording), rest_(recording.data()), released_(rest_.data()), cut_(recording.cut()) {}
+    : recording_(recording), rest_(recording.data()), pages_(rest_), cut_(recording.cut()) {}
 
 RecordStream::~RecordStream() = default;
 
@@ -41,22 +61,33 @@ const Record* RecordStream::next() {
   while (true) {
     if (!unpacked_.empty() && take(unpacked_)) break;
     if (decompressor_ && decompressor_->has_more()) {
-      if (const char* fault = decompressor_->unpack(unpacked_)) {
-        throw_damaged(recording_, {}, fmt::format("cannot be unpacked: {}", fault));
-      }
+      unpack();
       continue;
     }
     if (!take(rest_)) {
       cut_ = cut_ || !rest_.empty() || !unpacked_.empty();
       return nullptr;
     }
-    release_pages();
+    pages_.note(record_.bytes);
     if (record_.type != kCompressedRecord && record_.type != kCompressed2Record) break;
     if (!decompressor_) decompressor_ = std::make_unique<Decompressor>();
+    unpacked_size_ = 0;
     decompressor_->feed(packed_bytes(recording_, record_));
   }
   identify();
   return &record_;
+}
+
+void RecordStream::unpack() {
+  const size_t size_before = unpacked_.size();
+  if (const char* fault = decompressor_->unpack(unpacked_)) {
+    throw_damaged(recording_, {}, fmt::format("cannot be unpacked: {}", fault));
+  }
+  unpacked_size_ += unpacked_.size() - size_before;
+  if (unpacked_size_ > kMaxUnpackedSize) {
+    throw_damaged(recording_, {},
+                  fmt::format("unpacks to more than {} MB, which is the limit", kMaxUnpackedSize >> 20));
+  }
 }
 
 // Moves the first record of `source` to record_, if it is all there.
@@ -95,19 +126,16 @@ void RecordStream::identify() {
   if (record_.time == UINT64_MAX) record_.time = 0;
 }
 
-void RecordStream::release_pages() {
-  if (static_cast<uintptr_t>(rest_.data() - released_) < 3 * kReleaseStep) return;
-  const uintptr_t start = align_up(reinterpret_cast<uintptr_t>(released_), kReleaseStep);
-  madvise(reinterpret_cast<void*>(start), kReleaseStep, MADV_DONTNEED);
-  released_ += kReleaseStep;
-}
-
 OrderedStream::OrderedStream(const Recording& recording)
-    : stream_(recording), sortable_(recording.events()[0].attr.sample_id_all) {}
+    : stream_(recording), pages_(recording.data()), sortable_(recording.events()[0].attr.sample_id_all) {}
 
 const Record* OrderedStream::next() {
   while (true) {
-    if (const Record* ready = sorter_.pop()) return ready;
+    if (const Record* ready = sorter_.pop()) {
+      --waiting_records_;
+      pages_.note(ready->bytes);
+      return ready;
+    }
     if (finished_) return nullptr;
     while (!blocks_.empty() && blocks_.front().first + 2 <= round_) blocks_.pop_front();
     const Record* record = stream_.next();
@@ -121,6 +149,7 @@ const Record* OrderedStream::next() {
       return record;
     } else {
       if (stream_.decompressor_) keep_block();
+      ++waiting_records_;
       sorter_.push(*record);
     }
   }
@@ -130,6 +159,12 @@ void OrderedStream::keep_block() {
   const auto& block = stream_.decompressor_->block();
   if (blocks_.empty() || blocks_.back().second != block) blocks_.emplace_back(round_, block);
   blocks_.back().first = round_;
+  // The sorter's vector can have twice the room that it needs.
+  if (blocks_.size() * block->size() + 2 * waiting_records_ * sizeof(Record) <= kMaxWaitingBytes) return;
+  throw Error(
+      fmt::format("{} has more than {} MB of compressed records that must be sorted at once, which is the limit",
+                  stream_.recording_.path(), kMaxWaitingBytes >> 20),
+      "Record again without -z, or with a smaller -m.");
 }
 
 std::string cut_notice(const Recording& recording) {

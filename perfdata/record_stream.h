@@ -17,9 +17,33 @@ struct Record {
 
 class Decompressor;
 
+/// Gives the pages of records that were read back to the kernel, so that resident memory does not follow the file's
+/// size. Any that are needed again are read again.
+class PageReleaser {
+ public:
+  explicit PageReleaser(Bytes mapped) : mapped_(mapped) {}
+  PageReleaser(const PageReleaser&) = delete;
+  ~PageReleaser() { release(); }
+
+  /// Before `record` is used. It need not lie in the mapping.
+  void note(Bytes record);
+
+ private:
+  void release();
+
+  Bytes mapped_;
+  // What was noted since the last release, as offsets.
+  size_t start_ = SIZE_MAX;
+  size_t end_ = 0;
+  size_t noted_bytes_ = 0;
+};
+
 /// A recording's records in file order, with compressed ones unpacked.
 class RecordStream {
  public:
+  /// Of one compressed record. perf's hold at most one ring's content, by default 512 KB.
+  static constexpr uint64_t kMaxUnpackedSize = 256 << 20;
+
   explicit RecordStream(const Recording& recording);
   ~RecordStream();
 
@@ -35,14 +59,15 @@ class RecordStream {
   friend class OrderedStream;
 
   bool take(Bytes& source);
+  void unpack();
   void identify();
-  void release_pages();
 
   const Recording& recording_;
   Bytes rest_;
   Bytes unpacked_;  ///< what is left of the decompressor's latest block
   std::unique_ptr<Decompressor> decompressor_;
-  const uint8_t* released_;
+  uint64_t unpacked_size_ = 0;  ///< of the latest compressed record
+  PageReleaser pages_;
   Record record_;
   bool cut_;
 };
@@ -50,8 +75,12 @@ class RecordStream {
 /// A recording's records in time order, and in file order among equal times. As in perf, a record with no time comes
 /// as soon as it is read, and a recording without sample_id_all keeps its file order. FINISHED_ROUND is left out.
 /// Holds two rounds of records; of a file with no rounds, 32 bytes for each record, and all that was compressed.
+/// Throws Error if what was compressed takes more than kMaxWaitingBytes.
 class OrderedStream {
  public:
+  /// Twice what two rounds of perf's take with 512 CPUs.
+  static constexpr uint64_t kMaxWaitingBytes = 1 << 30;
+
   explicit OrderedStream(const Recording& recording);
 
   /// As RecordStream::next().
@@ -64,6 +93,8 @@ class OrderedStream {
 
   RecordStream stream_;
   Sorter<Record> sorter_;
+  PageReleaser pages_;
+  uint64_t waiting_records_ = 0;
   bool sortable_;
   bool finished_ = false;
   uint64_t round_ = 0;

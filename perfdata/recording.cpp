@@ -14,6 +14,7 @@
 namespace jitprof::perfdata {
 namespace {
 
+constexpr std::string_view kGzipMagic = "\x1F\x8B";
 constexpr uint64_t kEventUpdateName = 2;
 /// Before there were features, the header ended where their map now starts.
 constexpr uint64_t kOldFileHeaderSize = kFileHeaderSize - kFeatureMapSize;
@@ -109,6 +110,10 @@ Recording::Recording(const std::string& path) : path_(path), file_(map_input(pat
   if (file_.bytes().empty()) throw Error(path + " is empty", "Record again, and check that the recorder started.");
   if (Cursor(file_.bytes(), kForeignEndian).u64() == kFileMagic) metadata_.order = kForeignEndian;
   Cursor header(file_.bytes(), order());
+  if (text_of(file_.bytes()).starts_with(kGzipMagic)) {
+    throw Error(path + " is not a perf.data file: it is compressed with gzip",
+                "Unpack it first; what `jitprof archive` wrote, with tar xf.");
+  }
   if (header.u64() != kFileMagic) {
     throw Error(path + " is not a perf.data file: it does not start with PERFILE2",
                 "Name a file that `jitprof record` or `perf record` wrote.");
@@ -198,6 +203,28 @@ std::optional<uint32_t> Recording::event_with_id(uint64_t id) const {
   const auto found = std::ranges::lower_bound(event_by_id_, std::pair(id, uint32_t{0}));
   if (found == event_by_id_.end() || found->first != id) return std::nullopt;
   return found->second;
+}
+
+std::string name_of(Recordings recordings) {
+  const std::string& first = recordings.front().path();
+  return recordings.size() == 1 ? first : fmt::format("{} and {} more", first, recordings.size() - 1);
+}
+
+const Event& event_named(Recordings recordings, std::string_view name) {
+  for (const Recording& recording : recordings) {
+    const auto found = std::ranges::find(recording.events(), name, &Event::name);
+    if (found != recording.events().end()) return *found;
+  }
+  throw std::logic_error("no recording has the event " + std::string(name));
+}
+
+bool may_be_recording(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  uint64_t magic = 0;
+  if (!file || read(file.get(), &magic, sizeof(magic)) < 0) return true;
+  return magic == kFileMagic || in_order(magic, kForeignEndian) == kFileMagic;
 }
 
 void require_own_file(const std::string& path) {

@@ -44,6 +44,17 @@ class Recording {
   std::vector<std::pair<uint64_t, uint32_t>> event_by_id_;  ///< sorted
 };
 
+/// Chunks, or recordings from several hosts, that are read as one. Never empty.
+using Recordings = std::span<const Recording>;
+
+/// The path of the first, and how many more there are.
+std::string name_of(Recordings recordings);
+/// The first event of that name, which one of them must have.
+const Event& event_named(Recordings recordings, std::string_view name);
+
+/// Whether `path` is a regular file that starts as a recording does, or that cannot be read to tell.
+bool may_be_recording(const std::string& path);
+
 /// Throws Error if the file belongs neither to this user nor to root: perf's check, which -f turns off.
 void require_own_file(const std::string& path);
 

@@ -13,7 +13,13 @@ struct ThreadKey {
   uint32_t tid = 0;
   std::string_view name;
   std::string_view process_name;
+  uint32_t host = 0;
 };
+
+/// Stands for the threads of a host where they are not told apart.
+inline ThreadKey all_threads(uint32_t host) {
+  return {.name = "[all threads]", .process_name = "[all processes]", .host = host};
+}
 
 /// Adds samples to a profile, from a file or as they come. It applies the filter's threads and frames.
 class Builder {
@@ -21,17 +27,26 @@ class Builder {
   Builder(Profile& profile, Filter filter, SampleListener on_sample = {});
   ~Builder();
 
-  /// `frames` has the leaf first and is not empty. Returns whether the filter let the sample through.
-  bool add(uint32_t event, const ThreadKey& thread, std::span<const symbols::FrameId> frames, uint64_t time,
+  /// `frames` has the leaf first and is not empty.
+  void add(uint32_t event, const ThreadKey& thread, std::span<const symbols::FrameId> frames, uint64_t time,
            Amount amount);
+
+  // The steps of add(), apart from the event's total, for a caller that can spare some of them.
+
+  /// Nullopt if the filter leaves the thread out.
+  std::optional<uint32_t> intern_thread(const ThreadKey& thread);
+  /// The number of all_threads(host), whatever the filter says.
+  uint32_t all_threads_of(uint32_t host);
+  bool selects(std::span<const symbols::FrameId> frames);
+  /// The stack of `frames`, leaf first, on top of `callers`.
+  StackId intern_stack(std::span<const symbols::FrameId> frames, StackId callers = kNoStack);
+  void count(const Tally& sample, uint64_t time);
 
  private:
   struct Index;
 
-  uint32_t intern_thread(const ThreadKey& thread);
+  uint32_t number_of(const ThreadKey& thread);
   StackId intern_call(StackId caller, symbols::FrameId frame);
-  StackId intern_stack(std::span<const symbols::FrameId> frames);
-  bool selects(std::span<const symbols::FrameId> frames);
 
   Profile& profile_;
   Filter filter_;

@@ -20,19 +20,25 @@ class SpotCollector {
       if (is_new_call) sampled_.stacks.push_back({stack, known->second});
       stack = call->second;
     }
-    sampled_.amounts[recorded.event][stack] += {1, std::max<uint64_t>(recorded.sample.period, 1)};
+    sampled_.amounts.resize(std::max<size_t>(sampled_.amounts.size(), recorded.profile_event + 1));
+    sampled_.amounts[recorded.profile_event][stack] += {1, std::max<uint64_t>(recorded.sample.period, 1)};
   }
 
  private:
+  const void* first_bytes_of(const symbols::MachineCode& code) {
+    if (code.jit == nullptr) return code.bytes.data();
+    return first_bytes_.try_emplace(code.jit->identity(), code.bytes.data()).first->second;
+  }
+
   uint32_t intern_spot(const RecordedSample& recorded, symbols::CodeAddress address) {
     const uint32_t pid = recorded.sample.pid;
     const uint64_t time = recorded.sample.time;
     const symbols::Site site = recorded.resolver.site_at(pid, time, address);
     const std::span<const symbols::FrameId> frames = recorded.resolver.frames_at(pid, time, address);
     // Code with no bytes is told apart by its frame.
-    const CodeKey key(site.whole.bytes.data(), site.whole.bytes.empty() ? frames.back() : 0);
+    const CodeKey key(first_bytes_of(site.whole), site.whole.bytes.empty() ? frames.back() : 0);
     const auto [code, is_new_code] = code_.try_emplace(key, sampled_.code.size());
-    if (is_new_code) sampled_.code.push_back({site.whole, frames.back(), pid, time});
+    if (is_new_code) sampled_.code.push_back({site.whole, frames.back(), &recorded.resolver, pid, time});
     const auto [spot, is_new] = spots_.try_emplace({code->second, site.offset, address.is_call}, sampled_.spots.size());
     if (is_new) sampled_.spots.push_back({code->second, site.offset, address.is_call, {frames.begin(), frames.end()}});
     return spot->second;
@@ -41,6 +47,8 @@ class SpotCollector {
   using CodeKey = std::pair<const void*, symbols::FrameId>;
 
   SampledSpots& sampled_;
+  /// Each chunk has its own copy of a compilation.
+  boost::unordered_flat_map<symbols::JitCode::Identity, const void*> first_bytes_;
   boost::unordered_flat_map<CodeKey, uint32_t> code_;
   boost::unordered_flat_map<std::tuple<uint32_t, uint64_t, bool>, uint32_t> spots_;
   boost::unordered_flat_map<uint64_t, uint32_t> spots_by_meaning_;
@@ -49,8 +57,8 @@ class SpotCollector {
 
 }  // namespace
 
-CodeProfile::CodeProfile(const perfdata::Recording& recording, const Filter& filter)
-    : SampledSpots{.amounts = decltype(amounts)(recording.events().size())},
-      OpenProfile(recording, {.filter = filter, .lines = symbols::Lines::kJit, .visit = SpotCollector(*this)}) {}
+CodeProfile::CodeProfile(const Filter& filter)
+    : OpenProfile(
+          {.filter = filter, .lines = symbols::Lines::kJit, .keeps_code = true, .visit = SpotCollector(*this)}) {}
 
 }  // namespace jitprof::profile

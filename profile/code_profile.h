@@ -13,6 +13,7 @@ struct SampledCode {
   symbols::MachineCode machine;
   symbols::FrameId frame = 0;  ///< the outermost one of some instruction
   // One process that ran it, and when.
+  symbols::Resolver* resolver = nullptr;
   uint32_t pid = 0;
   uint64_t time = 0;
 };
@@ -34,12 +35,12 @@ struct SampledSpots {
   std::vector<SampledCode> code;
   std::vector<Spot> spots;
   std::vector<SpotStack> stacks;
-  std::vector<std::map<StackId, Amount>> amounts;  ///< by event
+  std::vector<std::map<StackId, Amount>> amounts;  ///< by event, up to the last that has samples
 };
 
 struct CodeProfile : SampledSpots, OpenProfile {
-  /// Holds the samples that `filter` lets through. Throws Error.
-  CodeProfile(const perfdata::Recording& recording, const Filter& filter);
+  /// Holds the samples that `filter` lets through, of the recordings that are then added.
+  explicit CodeProfile(const Filter& filter);
 
   const symbols::Frame& frame(symbols::FrameId id) const { return profile.frames[id]; }
 };

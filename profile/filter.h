@@ -40,6 +40,8 @@ struct Filter {
   /// The frames that those lists are matched against, and that the view shows.
   symbols::Scopes scopes = symbols::Scopes::kRepaired;
 
+  bool chooses_threads() const { return !pids.empty() || !tids.empty() || !thread_names.empty(); }
+  bool chooses_frames() const { return !libraries.empty() || !symbols.empty() || !methods.empty(); }
   bool selects_event(std::string_view name) const;
   bool selects_thread(uint32_t pid, uint32_t tid, std::string_view name) const;
   bool selects_frame(const symbols::Frame& frame) const;

@@ -2,7 +2,9 @@
 
 // The one in-memory model, on which every view stands. Its size follows the distinct stacks, not the samples.
 
+#include <algorithm>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +27,7 @@ struct Thread {
   uint32_t tid = 0;
   std::string name;
   std::string process_name;
+  uint32_t host = 0;
 };
 
 struct Amount {
@@ -59,7 +62,7 @@ struct TimedSample {
   uint32_t tally = 0;
 };
 
-/// Hears of each sample that a profile takes in, in time order.
+/// Hears of each sample that a profile takes in, each recording's in time order.
 using SampleListener = std::function<void(const TimedSample&)>;
 
 struct Profile {
@@ -68,12 +71,27 @@ struct Profile {
   std::vector<Thread> threads;
   std::vector<Event> events;
   std::vector<Tally> tallies;
+  /// A name for each boot of each machine. The second boot of "web" is "web#2".
+  std::vector<std::string> hosts;
+  size_t recordings = 0;
+
+  // The first and last sample in the time range, on the profile's clock.
+  uint64_t start_ns = UINT64_MAX;
+  uint64_t end_ns = 0;
+  std::optional<uint64_t> wall_offset_ns;  ///< added to such a time, gives the time since 1970
 
   uint64_t lost_samples = 0;
   uint64_t throttlings = 0;  ///< how often the kernel paused sampling; it does not say how many samples that cost
   std::vector<std::string> notes;
 
   const symbols::Frame& leaf_of(StackId stack) const { return frames[stacks[stack].frame]; }
+  /// Empty if the profile has no other.
+  std::string_view host_among_several(uint32_t host) const {
+    return hosts.size() > 1 ? hosts[host] : std::string_view();
+  }
+  void add_note(std::string note) {
+    if (std::ranges::find(notes, note) == notes.end()) notes.push_back(std::move(note));
+  }
 };
 
 }  // namespace jitprof::profile

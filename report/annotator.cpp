@@ -39,11 +39,11 @@ void sort_hottest_first(std::vector<Listing>& listings) {
 Annotator::Annotator(profile::CodeProfile& code, SourceFinder& sources, double percent_limit)
     : code_(code), sources_(sources), percent_limit_(percent_limit), compilations_(compilations_by_method(code)) {}
 
-std::string_view Annotator::libjvm_of(uint32_t pid) {
-  const auto [entry, is_new] = libjvms_.try_emplace(pid);
+std::string_view Annotator::libjvm_of(const profile::SampledCode& code) {
+  const auto [entry, is_new] = libjvms_.try_emplace({code.resolver, code.pid});
   if (!is_new) return entry->second;
   std::string_view path;
-  code_.resolver.processes().process(pid).mappings.for_each_in(0, UINT64_MAX, [&](const auto& range) {
+  code.resolver->processes().process(code.pid).mappings.for_each_in(0, UINT64_MAX, [&](const auto& range) {
     if (range.value.file != nullptr && base_name(range.value.file->path) == "libjvm.so") path = range.value.file->path;
   });
   // A JDK that was updated since has other sources, and then its library gave no names.
@@ -53,8 +53,8 @@ std::string_view Annotator::libjvm_of(uint32_t pid) {
   return {};
 }
 
-const SourceText* Annotator::source_of(const symbols::Frame& frame, uint32_t pid) {
-  const std::string_view libjvm = libjvm_of(pid);
+const SourceText* Annotator::source_of(const symbols::Frame& frame, const profile::SampledCode& code) {
+  const std::string_view libjvm = libjvm_of(code);
   return sources_.find(frame.file, is_jit(frame.kind) && frame.signature.starts_with('('), libjvm);
 }
 
@@ -87,14 +87,14 @@ void Annotator::add_to_source(const symbols::Frame& method, const profile::Spot&
                               Annotation& annotation) {
   const profile::SampledCode& code = code_.code[spot.code];
   const std::vector<symbols::FrameId> frames =
-      code.machine.bytes.empty() ? spot.frames : code_.resolver.frames_in(code.machine, spot.offset);
+      code.machine.bytes.empty() ? spot.frames : code.resolver->frames_in(code.machine, spot.offset);
   auto own = innermost_of(method, frames, code_);
   if (own == frames.end()) --own;  // the function has several names
   if (own != frames.begin()) cost.callees += std::exchange(cost.self, 0);
   annotation.cost += cost;
 
   const symbols::Frame& frame = code_.frame(*own);
-  const SourceText* text = source_of(frame, code.pid);
+  const SourceText* text = source_of(frame, code);
   auto source = std::ranges::find_if(
       annotation.sources, [&](const AnnotatedSource& one) { return one.file == frame.file && one.text == text; });
   if (source == annotation.sources.end()) source = annotation.sources.insert(source, {frame.file, text});
@@ -107,7 +107,8 @@ Listing Annotator::outline_of(const SpotCosts& costs) const {
   for (const auto& [spot, cost] : costs) listing.cost += cost.cost;
   const auto siblings = compilations_.find({code_.frame(code.frame).name, code_.frame(code.frame).signature});
   if (siblings != compilations_.end()) {
-    const auto found = std::ranges::find(siblings->second, code.machine.jit, &Compilation::code);
+    const auto found =
+        std::ranges::find_if(siblings->second, [&](const Compilation& one) { return one.is(code.machine.jit); });
     if (found != siblings->second.end()) listing.compilation = *found;
   }
   return listing;
@@ -119,7 +120,7 @@ uint64_t Annotator::hot_weight_of(uint64_t whole, uint64_t hottest) const {
 }
 
 std::string Annotator::name_of_target(const profile::SampledCode& code, uint64_t target) {
-  symbols::Resolver& resolver = code_.resolver;
+  symbols::Resolver& resolver = *code.resolver;
   // The bytes are those of the time of the load. The mappings are the last ones, and may be another program's.
   const uint64_t time = code.machine.jit != nullptr ? code.machine.jit->load->time : code.time;
   if (resolver.site_at(code.pid, code.time, {code.machine.address}).whole.bytes.data() == code.machine.bytes.data()) {
@@ -171,9 +172,9 @@ void Annotator::add_instructions(const SpotCosts& costs, bool reads_dwarf, Listi
   }
   if (!reads_dwarf && !is_jit(code_.frame(listing.frame).kind)) return;
   for (AnnotatedInstruction& instruction : listing.instructions) {
-    instruction.frames = code_.resolver.frames_in(listing.machine, instruction.offset);
+    instruction.frames = code_.code[code].resolver->frames_in(listing.machine, instruction.offset);
     const symbols::Frame& innermost = code_.frame(instruction.frames.front());
-    if (const SourceText* text = source_of(innermost, code_.code[code].pid)) {
+    if (const SourceText* text = source_of(innermost, code_.code[code])) {
       instruction.source = text->line(innermost.line);
     }
   }
@@ -202,7 +203,7 @@ Annotation Annotator::annotate(symbols::FrameId method_id, uint32_t event) {
       same_kind->cost += listing.cost;
       continue;
     }
-    std::erase_if(unsampled, [&](const Compilation& one) { return one.code == listing.machine.jit; });
+    std::erase_if(unsampled, [&](const Compilation& one) { return one.is(listing.machine.jit); });
     listing.hot_weight = hot_weight_of(annotation.cost.total(), hottest);
     add_instructions(costs, true, listing);
     annotation.listings.push_back(std::move(listing));

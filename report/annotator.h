@@ -11,6 +11,8 @@ class Annotator {
   /// An instruction is hot with `percent_limit` of the method's or region's weight. The hottest always is.
   Annotator(profile::CodeProfile& code, SourceFinder& sources, double percent_limit);
 
+  // Both take an event that has samples.
+
   /// Each sample with the method on its stack counts once, at the innermost activation.
   Annotation annotate(symbols::FrameId method, uint32_t event);
   /// The few runs of sampled instructions that hold most samples, among frames that `filter` selects.
@@ -32,14 +34,14 @@ class Annotator {
   void add_instructions(const SpotCosts& costs, bool reads_dwarf, Listing& listing);
   std::vector<AnnotatedInstruction> instructions_of(uint32_t code_number, const SpotCosts& costs);
   std::string name_of_target(const profile::SampledCode& code, uint64_t target);
-  const SourceText* source_of(const symbols::Frame& frame, uint32_t pid);
-  std::string_view libjvm_of(uint32_t pid);
+  const SourceText* source_of(const symbols::Frame& frame, const profile::SampledCode& code);
+  std::string_view libjvm_of(const profile::SampledCode& code);
 
   profile::CodeProfile& code_;
   SourceFinder& sources_;
   double percent_limit_;
   std::map<MethodName, std::vector<Compilation>> compilations_;
-  std::map<uint32_t, std::string_view> libjvms_;
+  std::map<std::pair<const symbols::Resolver*, uint32_t>, std::string_view> libjvms_;
 };
 
 }  // namespace jitprof::report

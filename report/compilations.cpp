@@ -1,15 +1,27 @@
 #include "report/compilations.h"
 
+#include <algorithm>
 #include <set>
 
 namespace jitprof::report {
 namespace {
 
-std::set<const symbols::JitDump*> dumps_with_samples(profile::OpenProfile& open) {
-  std::set<const symbols::JitDump*> dumps;
-  for (const profile::Tally& tally : open.profile.tallies) {
-    const symbols::Process& process = open.resolver.processes().process(open.profile.threads[tally.thread].pid);
-    for (const symbols::DumpReference* reference : process.dumps) dumps.insert(reference->dump);
+/// Oldest first.
+std::vector<const symbols::JitDump*> dumps_with_samples(profile::OpenProfile& open) {
+  std::vector<bool> is_sampled(open.profile.threads.size());
+  for (const profile::Tally& tally : open.profile.tallies) is_sampled[tally.thread] = true;
+  std::map<uint32_t, std::set<uint32_t>> pids;  // by host
+  for (size_t id = 0; id < is_sampled.size(); ++id) {
+    if (is_sampled[id]) pids[open.profile.threads[id].host].insert(open.profile.threads[id].pid);
+  }
+  std::vector<const symbols::JitDump*> dumps;
+  for (const profile::Source& source : open.sources()) {
+    symbols::ProcessTable& table = source.resolver->processes();
+    std::set<const symbols::JitDump*> sampled;
+    for (const uint32_t pid : pids[source.machine.host]) {
+      for (const symbols::DumpReference* reference : table.process(pid).dumps) sampled.insert(reference->dump);
+    }
+    std::ranges::copy_if(table.dumps(), std::back_inserter(dumps), [&](auto* dump) { return sampled.contains(dump); });
   }
   return dumps;
 }
@@ -40,14 +52,19 @@ std::vector<Compilation> compilations_in(const symbols::JitDump& dump) {
 }  // namespace
 
 std::map<MethodName, std::vector<Compilation>> compilations_by_method(profile::OpenProfile& open) {
-  const std::set<const symbols::JitDump*> sampled = dumps_with_samples(open);
   std::map<MethodName, std::vector<Compilation>> by_method;
-  for (const symbols::JitDump* dump : open.resolver.processes().dumps()) {
-    if (dump->side() == nullptr || !sampled.contains(dump)) continue;
+  for (const symbols::JitDump* dump : dumps_with_samples(open)) {
+    if (dump->side() == nullptr) continue;
     const std::vector<Compilation> compilations = compilations_in(*dump);
     for (auto compilation = compilations.rbegin(); compilation != compilations.rend(); ++compilation) {
       const jitdump::Method& method = dump->side()->methods[compilation->code->details->method];
-      by_method[{method.name, method.signature}].push_back(*compilation);
+      std::vector<Compilation>& known = by_method[{method.name, method.signature}];
+      // Each chunk states again the code that is live when it starts.
+      const auto earlier =
+          std::ranges::find_if(known, [&](const Compilation& one) { return one.is(compilation->code); });
+      Compilation& merged = earlier != known.end() ? *earlier : known.emplace_back(*compilation);
+      merged.is_superseded |= compilation->is_superseded;
+      merged.is_unloaded |= compilation->is_unloaded;
     }
   }
   return by_method;

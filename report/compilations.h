@@ -19,10 +19,11 @@ struct Compilation {
   /// Its memory was freed, which the JVM does some time after it has stopped using code, or not at all.
   bool is_unloaded = false;
 
+  bool is(const symbols::JitCode* other) const { return other != nullptr && other->identity() == code->identity(); }
   bool is_osr() const { return (code->details->flags & jitdump::kOnStackReplacement) != 0; }
 };
 
-/// Those of the processes that have samples, over the whole recording, each process's in the order of installation.
+/// Those of the processes that have samples, over all recordings, each process's in the order of installation.
 std::map<MethodName, std::vector<Compilation>> compilations_by_method(profile::OpenProfile& open);
 
 }  // namespace jitprof::report

@@ -110,19 +110,19 @@ std::string rows_text(const std::vector<MethodChange>& rows, const Pair& selecte
 
 }  // namespace
 
-Diff::Diff(const perfdata::Recording& before, const perfdata::Recording& after, const profile::Filter& filter) {
+Diff::Diff(perfdata::Recordings before, perfdata::Recordings after, const profile::Filter& filter) {
   comparison_.caveat = "One pair of runs is no verdict: launches of the same code differ too. For one: jitprof gate";
   profile::Profile& merged = comparison_.profile;
   profile::Merger merger(merged);
   std::array<std::string, 2> sampled;
   for (uint32_t side = 0; side < sampled.size(); ++side) {
-    const perfdata::Recording& recording = side == 0 ? before : after;
-    const profile::Profile profile = profile::load(recording, {.filter = filter});
-    const uint32_t index = sampled_event(profile, recording.path());
+    const perfdata::Recordings recordings = side == 0 ? before : after;
+    const profile::Profile profile = profile::load(recordings, {.filter = filter, .keeps_threads = false});
+    const uint32_t index = sampled_event(profile, name_of(recordings));
     const profile::Event& event = profile.events[index];
-    const bool has_stacks = (recording.events()[index].attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
+    const bool has_stacks = (event_named(recordings, event.name).attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
     sampled[side] = fmt::format("'{}'{}", event.name, has_stacks ? "" : " without stacks");
-    comparison_.sides[side] = {recording.path(), event.total, quality_text(profile, "")};
+    comparison_.sides[side] = {name_of(recordings), event.total, quality_text(profile, "")};
     merged.events = {event};
     merged.lost_samples += profile.lost_samples;
 
@@ -135,8 +135,9 @@ Diff::Diff(const perfdata::Recording& before, const perfdata::Recording& after, 
     }
   }
   if (sampled[0] != sampled[1]) {
-    throw Error(fmt::format("{} has the event {}, but {} has {}", before.path(), sampled[0], after.path(), sampled[1]),
-                "Record both with the same event and options.");
+    throw Error(
+        fmt::format("{} has the event {}, but {} has {}", name_of(before), sampled[0], name_of(after), sampled[1]),
+        "Record both with the same event and options.");
   }
   merged.events[0].total += comparison_.sides[0].whole;
 }

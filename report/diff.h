@@ -10,11 +10,11 @@
 
 namespace jitprof::report {
 
-/// Two recordings, compared by method.
+/// Two recordings, or two sets of them, compared by method.
 class Diff {
  public:
   /// Throws Error for recordings that cannot be compared.
-  Diff(const perfdata::Recording& before, const perfdata::Recording& after, const profile::Filter& filter);
+  Diff(perfdata::Recordings before, perfdata::Recordings after, const profile::Filter& filter);
 
   const Comparison& comparison() const { return comparison_; }
 

@@ -135,12 +135,12 @@ class SharedTables {
 std::vector<Samples> samples_by_thread(const profile::Profile& profile, std::span<const profile::TimedSample> samples,
                                        uint32_t event) {
   std::vector<Samples> threads;
-  boost::unordered_flat_map<std::pair<uint32_t, uint32_t>, size_t> numbers;
+  boost::unordered_flat_map<std::tuple<uint32_t, uint32_t, uint32_t>, size_t> numbers;
   for (const profile::TimedSample& sample : samples) {
     const profile::Tally& tally = profile.tallies[sample.tally];
     if (tally.event != event) continue;
     const profile::Thread& thread = profile.threads[tally.thread];
-    const auto [entry, is_new] = numbers.try_emplace({thread.pid, thread.tid}, threads.size());
+    const auto [entry, is_new] = numbers.try_emplace({thread.host, thread.pid, thread.tid}, threads.size());
     (is_new ? threads.emplace_back() : threads[entry->second]).push_back(sample);
   }
   for (Samples& thread : threads) std::ranges::sort(thread, {}, &profile::TimedSample::time);
@@ -156,10 +156,11 @@ Json thread_of(const profile::Profile& profile, const Samples& samples, uint64_t
     table.add({profile.tallies[sample.tally].stack, in_ms(sample.time - start), counts_weight ? sample.weight : 1,
                sample.weight});
   }
+  const std::string host = printable(host_prefix(profile, thread));
   Json json = {{"name", printable(label_of(thread))},
                {"processName", printable(thread.process_name)},
-               {"pid", std::to_string(thread.pid)},
-               {"tid", thread.tid},
+               {"pid", host + std::to_string(thread.pid)},
+               {"tid", host.empty() ? Json(thread.tid) : Json(host + std::to_string(thread.tid))},
                {"isMainThread", thread.tid == thread.pid},
                {"processType", "default"},
                {"processStartupTime", 0},

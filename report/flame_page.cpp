@@ -136,7 +136,8 @@ void write_page(const profile::Profile& profile, const std::vector<FlameTimeline
         {{"name", printable(event.name)}, {"unit", event.is_in_nanoseconds ? "ns" : ""}, {"period", periods.back()}});
   }
   for (const profile::Thread& thread : profile.threads) {
-    about["threads"].push_back({{"name", printable(label_of(thread))}, {"tid", static_cast<int32_t>(thread.tid)}});
+    const std::string id = printable(host_prefix(profile, thread)) + std::to_string(static_cast<int32_t>(thread.tid));
+    about["threads"].push_back({{"name", printable(label_of(thread))}, {"tid", id}});
   }
 
   out.write(kEmptyFlamePage);

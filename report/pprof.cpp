@@ -16,7 +16,7 @@ using protozero::pbf_writer;
 
 // The field numbers of profile.proto.
 enum ProfileField { kSampleType = 1, kSample, kMapping, kLocation, kFunction, kStringTable };
-enum LaterProfileField { kPeriodType = 11, kPeriod, kComment };
+enum LaterProfileField { kTimeNanos = 9, kDurationNanos, kPeriodType, kPeriod, kComment };
 enum ValueTypeField { kType = 1, kUnit };
 enum SampleField { kLocationIds = 1, kValues, kLabel };
 enum LabelField { kKey = 1, kText, kNumber };
@@ -46,6 +46,10 @@ class PprofWriter {
       if (tally.amount.samples > 0) sampled += tally.amount;
     }
     out_.add_uint64(kPeriod, sampled.weight / std::max<uint64_t>(sampled.samples, 1));
+    if (profile_.start_ns <= profile_.end_ns) {
+      if (profile_.wall_offset_ns) out_.add_uint64(kTimeNanos, profile_.start_ns + *profile_.wall_offset_ns);
+      out_.add_uint64(kDurationNanos, profile_.end_ns - profile_.start_ns);
+    }
     const std::string quality = quality_text(profile_, "");
     for (const std::string_view line : split(quality, "\n")) out_.add_uint64(kComment, strings_.number_of(line));
     for (const std::string& text : strings_.strings()) out_.add_string(kStringTable, text);
@@ -138,6 +142,9 @@ class PprofWriter {
     };
     const profile::Thread& thread = profile_.threads[tally.thread];
     add_label("thread", kText, strings_.number_of(label_of(thread)));
+    if (const std::string_view host = profile_.host_among_several(thread.host); !host.empty()) {
+      add_label("host", kText, strings_.number_of(host));
+    }
     add_label("pid", kNumber, static_cast<int32_t>(thread.pid));
     add_label("tid", kNumber, static_cast<int32_t>(thread.tid));
   }

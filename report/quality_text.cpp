@@ -28,14 +28,16 @@ void add_causes(std::vector<std::string>& lines, std::string_view what, const pr
 
 /// Empty if all system time could be sampled.
 std::string unsampled_note(const profile::Profile& profile) {
+  std::map<uint32_t, uint64_t> by_event;
   for (const profile::Tally& tally : profile.tallies) {
-    if (tally.amount.samples != 0) continue;
-    return fmt::format(
-        "{} of the CPU time was system time, which has no samples: {}. To sample it: sysctl "
-        "kernel.perf_event_paranoid=1",
-        share(tally.amount.weight, profile.events[tally.event].total.weight), profile::kUnsampledKernel);
+    if (tally.amount.samples == 0) by_event[tally.event] += tally.amount.weight;
   }
-  return "";
+  if (by_event.empty()) return "";
+  const auto [event, weight] = *by_event.begin();
+  return fmt::format(
+      "{} of the CPU time was system time, which has no samples: {}. To sample it: sysctl "
+      "kernel.perf_event_paranoid=1",
+      share(weight, profile.events[event].total.weight), profile::kUnsampledKernel);
 }
 
 std::vector<std::string> warnings_of(const profile::Profile& profile, const profile::Quality& quality) {
@@ -64,6 +66,10 @@ std::vector<std::string> warnings_of(const profile::Profile& profile, const prof
 
 std::string text_of(const profile::Profile& profile, const profile::Quality& quality, std::string_view prefix) {
   std::vector<std::string> lines = warnings_of(profile, quality);
+  if (profile.recordings > 1) {
+    lines.push_back(fmt::format("Read: {} recordings", profile.recordings));
+    if (profile.hosts.size() > 1) lines.back() += fmt::format(" from {} hosts or boots", profile.hosts.size());
+  }
   if (quality.samples > 0) {
     lines.push_back(fmt::format("Named: {} of {} samples", share(quality.named, quality.samples), quality.samples));
     if (quality.in_jit_code > 0) {

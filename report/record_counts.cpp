@@ -28,24 +28,33 @@ std::string count_line(std::string_view name, uint64_t count) {
 
 }  // namespace
 
-void print_record_counts(const perfdata::Recording& recording, OutputFile& out) {
+void print_record_counts(perfdata::Recordings recordings, OutputFile& out) {
   std::map<uint32_t, uint64_t> by_type = {{PERF_RECORD_SAMPLE, 0}};
-  std::vector<uint64_t> samples(recording.events().size());
+  std::vector<std::pair<std::string_view, uint64_t>> by_event;
   uint64_t total = 0;
-  perfdata::RecordStream stream(recording);
-  while (const perfdata::Record* record = stream.next()) {
-    ++total;
-    ++by_type[record->type];
-    if (record->type == PERF_RECORD_SAMPLE) ++samples[record->event];
+  for (const perfdata::Recording& recording : recordings) {
+    std::vector<uint64_t> samples(recording.events().size());
+    perfdata::RecordStream stream(recording);
+    while (const perfdata::Record* record = stream.next()) {
+      ++total;
+      ++by_type[record->type];
+      if (record->type == PERF_RECORD_SAMPLE) ++samples[record->event];
+    }
+    if (stream.cut()) fmt::print(stderr, "jitprof: {}\n", printable(perfdata::cut_notice(recording)));
+    const size_t of_earlier_recordings = by_event.size();
+    for (size_t event = 0; event < samples.size(); ++event) {
+      const std::string_view name = recording.events()[event].name;
+      const auto end = by_event.begin() + of_earlier_recordings;
+      const auto known = std::find_if(by_event.begin(), end, [&](const auto& one) { return one.first == name; });
+      (known != end ? *known : by_event.emplace_back(name, 0)).second += samples[event];
+    }
   }
   std::string text = "Aggregated stats:\n" + count_line("TOTAL", total);
   for (const auto& [type, count] : by_type) text += count_line(name_of_type(type), count);
-  for (size_t event = 0; event < samples.size(); ++event) {
-    if (samples[event] == 0) continue;
-    text += printable(recording.events()[event].name) + " stats:\n" + count_line("SAMPLE", samples[event]);
+  for (const auto& [name, samples] : by_event) {
+    if (samples > 0) text += printable(name) + " stats:\n" + count_line("SAMPLE", samples);
   }
   out.write(text);
-  if (stream.cut()) fmt::print(stderr, "jitprof: {}\n", printable(perfdata::cut_notice(recording)));
 }
 
 }  // namespace jitprof::report

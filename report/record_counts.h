@@ -6,6 +6,6 @@
 namespace jitprof::report {
 
 /// Prints the number of records of each type, then each event's samples, as `perf report --stats` does.
-void print_record_counts(const perfdata::Recording& recording, OutputFile& out);
+void print_record_counts(perfdata::Recordings recordings, OutputFile& out);
 
 }  // namespace jitprof::report

@@ -74,7 +74,7 @@ TallyGroups group_tallies(const profile::Profile& profile, const std::vector<Sor
     if (group == nullptr) {
       Cells cells;
       for (const SortKey key : keys) {
-        cells.push_back(is_about_thread(key) ? label_of(profile.threads[tally.thread], key) : "");
+        cells.push_back(is_about_thread(key) ? label_of(profile, profile.threads[tally.thread], key) : "");
       }
       group = &groups[{tally.event, cells}];
     }

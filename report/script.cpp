@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <ranges>
+
 #include "base/clock.h"
 #include "base/text.h"
 #include "report/script_places.h"
@@ -55,19 +57,20 @@ std::vector<EventLayout> layouts_of(const std::vector<perfdata::Event>& events, 
 
 class Printer {
  public:
-  Printer(const perfdata::Recording& recording, const profile::Filter& filter, const ScriptOptions& options,
-          OutputFile& out)
-      : options_(options),
-        arch_(recording.features().arch),
-        layouts_(layouts_of(recording.events(), filter, options)),
-        out_(out) {}
+  Printer(perfdata::Recordings recordings, const profile::Filter& filter, const ScriptOptions& options, OutputFile& out)
+      : options_(options), recordings_(recordings), out_(out) {
+    for (const perfdata::Recording& recording : recordings) {
+      layouts_.push_back(layouts_of(recording.events(), filter, options));
+    }
+  }
 
   bool any_event_has(Fields fields) const {
-    return std::ranges::any_of(layouts_, [&](const EventLayout& layout) { return (layout.fields & fields) != 0; });
+    return std::ranges::any_of(std::views::join(layouts_),
+                               [&](const EventLayout& layout) { return (layout.fields & fields) != 0; });
   }
 
   void print(const profile::RecordedSample& recorded) {
-    const EventLayout& layout = layouts_[recorded.event];
+    const EventLayout& layout = layouts_[&recorded.recording - recordings_.data()][recorded.event];
     if (layout.fields == 0) return;
     const auto has = [&](Fields fields) { return (layout.fields & fields) != 0; };
     PlaceWriter places(recorded, layout.fields, text_);
@@ -83,7 +86,7 @@ class Printer {
       print_place(recorded, layout, recorded.addresses.front());
     }
     if (has(kBrStack | kBrStackSym | kBrStackOff)) places.branches();
-    if (has(kInsn | kInsnLen)) places.instruction(recorded.addresses.front(), arch_);
+    if (has(kInsn | kInsnLen)) places.instruction(recorded.addresses.front(), recorded.recording.features().arch);
     text_ += '\n';
     if (text_.size() >= kWriteSize) flush();
   }
@@ -109,6 +112,7 @@ class Printer {
     const uint32_t tid = recorded.sample.tid;
     std::string name =
         printable(label_of({.tid = tid, .name = std::string(recorded.resolver.processes().thread_name(tid))}));
+    if (!recorded.host.empty()) name.insert(0, printable(recorded.host) + "/");
     // Scripts would take the line for a frame or a comment.
     if (layout.shows_stack && (name[0] == ' ' || name[0] == '#'))
       name.replace(0, 1, name[0] == ' ' ? "\\x20" : "\\x23");
@@ -129,8 +133,8 @@ class Printer {
     if (has(kCpu)) append("[{:03}] ", static_cast<int32_t>(sample.cpu));
     if (has(kTime)) {
       const bool in_ns = options_.shows_nanoseconds;
-      append("{:5}.{:0{}}: ", sample.time / kNsPerSecond, sample.time % kNsPerSecond / (in_ns ? 1 : 1000),
-             in_ns ? 9 : 6);
+      append("{:5}.{:0{}}: ", recorded.profile_time / kNsPerSecond,
+             recorded.profile_time % kNsPerSecond / (in_ns ? 1 : 1000), in_ns ? 9 : 6);
     }
     if (has(kPeriod)) append("{:10} ", sample.period);
     if (has(kEvent)) text_ += layout.label;
@@ -158,8 +162,8 @@ class Printer {
   }
 
   const ScriptOptions& options_;
-  std::string_view arch_;
-  std::vector<EventLayout> layouts_;  ///< by event
+  perfdata::Recordings recordings_;
+  std::vector<std::vector<EventLayout>> layouts_;  ///< by recording and event
   OutputFile& out_;
   std::string text_;
   std::vector<Place> places_;
@@ -167,14 +171,14 @@ class Printer {
 
 }  // namespace
 
-profile::Profile print_script(const perfdata::Recording& recording, const profile::Filter& filter,
-                              const ScriptOptions& options, OutputFile& out) {
-  Printer printer(recording, filter, options, out);
-  profile::LoadOptions load{.filter = filter};
+const profile::Profile& print_script(perfdata::Recordings recordings, const profile::Filter& filter,
+                                     const ScriptOptions& options, OutputFile& out) {
+  Printer printer(recordings, filter, options, out);
+  profile::LoadOptions load{.filter = filter, .keeps_threads = false, .interleaves = true};
   if (printer.any_event_has(kSrcLine)) load.lines = symbols::Lines::kAll;
   load.visit = [&](const profile::RecordedSample& recorded) { printer.print(recorded); };
   load.shows_progress = isatty(out.descriptor().get()) == 0;
-  profile::Profile profile = profile::load(recording, load);
+  profile::Profile& profile = profile::load_until_exit(recordings, load).profile;
   printer.flush();
   if (printer.any_event_has(kTrace)) profile.notes.emplace_back("The fields of tracepoints are not printed.");
   return profile;

@@ -15,8 +15,9 @@ struct ScriptOptions {
   bool shows_nanoseconds = false;
 };
 
-/// Prints each sample as perf script does, while it reads them. Returns their profile, for its notes. Throws Error.
-profile::Profile print_script(const perfdata::Recording& recording, const profile::Filter& filter,
-                              const ScriptOptions& options, OutputFile& out);
+/// Prints each sample as perf script does, while it reads them. Returns their profile, for its notes,
+/// which lasts until the program ends. Throws Error.
+const profile::Profile& print_script(perfdata::Recordings recordings, const profile::Filter& filter,
+                                     const ScriptOptions& options, OutputFile& out);
 
 }  // namespace jitprof::report

@@ -18,7 +18,8 @@ struct KeyNames {
 };
 
 /// In the order of SortKey.
-constexpr std::array<KeyNames, 10> kKeys = {{{"comm", "Thread"},
+constexpr std::array<KeyNames, 11> kKeys = {{{"host", "Host"},
+                                             {"comm", "Thread"},
                                              {"pid tgid process", "Pid:Process"},
                                              {"tid thread", "Tid:Thread"},
                                              {"dso library", "Library"},
@@ -65,9 +66,21 @@ symbols::Lines lines_needed_for(const std::vector<SortKey>& keys, const profile:
   return shows_only_jit_code ? symbols::Lines::kJit : symbols::Lines::kAll;
 }
 
-std::string label_of(const profile::Thread& thread, SortKey key) {
-  if (key == SortKey::kProcess) return fmt::format("{}:{}", static_cast<int32_t>(thread.pid), thread.process_name);
-  if (key == SortKey::kThread) return fmt::format("{}:{}", static_cast<int32_t>(thread.tid), thread.name);
+std::string host_prefix(const profile::Profile& profile, const profile::Thread& thread) {
+  const std::string_view host = profile.host_among_several(thread.host);
+  return host.empty() ? "" : fmt::format("{}/", host);
+}
+
+std::string label_of(const profile::Profile& profile, const profile::Thread& thread, SortKey key) {
+  if (key == SortKey::kHost) return profile.hosts[thread.host];
+  if (key == SortKey::kThreadName) return label_of(thread);
+  const bool is_process = key == SortKey::kProcess;
+  return fmt::format("{}{}:{}", host_prefix(profile, thread),
+                     static_cast<int32_t>(is_process ? thread.pid : thread.tid),
+                     is_process ? thread.process_name : thread.name);
+}
+
+std::string label_of(const profile::Thread& thread) {
   return or_else(thread.name, fmt::format(":{}", static_cast<int32_t>(thread.tid)));
 }
 

@@ -12,6 +12,7 @@
 namespace jitprof::report {
 
 enum class SortKey : uint8_t {
+  kHost,
   kThreadName,
   kProcess,
   kThread,
@@ -33,8 +34,12 @@ std::string_view heading_of(SortKey key);
 constexpr bool is_about_thread(SortKey key) { return key <= SortKey::kThread; }
 symbols::Lines lines_needed_for(const std::vector<SortKey>& keys, const profile::Filter& filter);
 
+/// "HOST/" if the profile has several hosts, and otherwise empty.
+std::string host_prefix(const profile::Profile& profile, const profile::Thread& thread);
+/// For a key about threads. Ids start with that prefix.
+std::string label_of(const profile::Profile& profile, const profile::Thread& thread, SortKey key);
 /// The thread's name, or ":TID" if the recording has none, as in perf.
-std::string label_of(const profile::Thread& thread, SortKey key = SortKey::kThreadName);
+std::string label_of(const profile::Thread& thread);
 
 class FrameLabels {
  public:

@@ -30,11 +30,24 @@ constexpr AddressSpace space_of_context(uint64_t marker) {
   return marker == PERF_CONTEXT_KERNEL ? AddressSpace::kKernel : AddressSpace::kGuest;
 }
 
+inline CodeAddress leaf_of(const perfdata::Sample& sample) { return {sample.ip, space_of_cpu_mode(sample.misc)}; }
+
+/// The bytes that, with the leaf's address space, decide all that for_each_address() gives after leaf_of().
+/// Nullopt if the sample has no chain, or one that does not open with its leaf.
+inline std::optional<Bytes> callers_of(const perfdata::Sample& sample) {
+  const perfdata::Words& chain = sample.callchain;
+  if (chain.size() < 2 || sample.ip == 0 || !perfdata::is_context_marker(chain[0]) ||
+      space_of_context(chain[0]) != leaf_of(sample).space || perfdata::is_context_marker(chain[1])) {
+    return std::nullopt;
+  }
+  return chain.bytes().subspan(2 * sizeof(uint64_t));
+}
+
 /// Calls `visit(CodeAddress)` for each frame of the sample, leaf first, and at least once.
 /// This is the one place where return addresses get their minus one.
 template <typename Visitor>
 void for_each_address(const perfdata::Sample& sample, Visitor visit) {
-  const CodeAddress leaf{sample.ip, space_of_cpu_mode(sample.misc)};
+  const CodeAddress leaf = leaf_of(sample);
   AddressSpace space = leaf.space;
   bool opens_context = true;
   bool has_leaf = false;

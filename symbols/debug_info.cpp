@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "jitdump/side_reader.h"
+#include "symbols/used_file.h"
 
 namespace jitprof::symbols {
 namespace {
@@ -15,9 +16,8 @@ namespace {
 constexpr std::string_view kDebugRoot = "/usr/lib/debug";
 
 uint32_t checksum_of(const ElfFile& file) {
-  size_t size = 0;
-  const char* bytes = elf_rawfile(file.get(), &size);
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes), size);
+  const Bytes content = content_of(file);
+  return crc32_z(0, content.data(), content.size());
 }
 
 template <typename Value>
@@ -82,9 +82,15 @@ SourcePosition position_of_call(Dwarf_Die* unit, Dwarf_Die* call) {
 
 }  // namespace
 
+Bytes content_of(const ElfFile& file) {
+  size_t size = 0;
+  const char* bytes = elf_rawfile(file.get(), &size);
+  return bytes_of({bytes, size});
+}
+
 std::optional<ElfFile> open_debug_file(const ElfFile& file, const std::string& path) {
   const Bytes build_id = file.build_id();
-  std::vector<std::string> places;
+  std::vector<std::string> places = {path + std::string(kDebugSuffix)};
   if (!build_id.empty()) {
     std::string digits;
     for (const uint8_t byte : build_id) digits += fmt::format("{:02x}", byte);

@@ -7,7 +7,11 @@
 
 namespace jitprof::symbols {
 
-/// The separate debug file of the ELF file at `path`, by its build id or its debug link. Only local files are tried.
+/// All the bytes of the file.
+Bytes content_of(const ElfFile& file);
+
+/// The separate debug file of the ELF file at `path`, beside it, by its build id or by its debug link.
+/// Only local files are tried.
 std::optional<ElfFile> open_debug_file(const ElfFile& file, const std::string& path);
 
 struct SourcePosition {

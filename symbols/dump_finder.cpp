@@ -30,10 +30,14 @@ std::string_view folder_name(std::string_view path) { return base_name(path.subs
 
 bool DumpReference::defines_reserved_addresses() const { return jitdump::is_frames_folder(folder_name(stored_path)); }
 
+std::string name_in_folder(std::string_view stored_path) {
+  return fmt::format("{}/{}", folder_name(stored_path), base_name(stored_path));
+}
+
 std::vector<std::string> places_for(const std::string& jit_folder, const std::string& stored_path) {
   const std::string_view name = base_name(stored_path);
   const std::string_view folder = folder_name(stored_path);
-  std::vector<std::string> places = {fmt::format("{}/{}/{}", jit_folder, folder, name)};
+  std::vector<std::string> places = {fmt::format("{}/{}", jit_folder, name_in_folder(stored_path))};
   if (!jitdump::is_frames_folder(folder)) places.push_back(fmt::format("{}/{}", jit_folder, name));
   places.push_back(stored_path);
   return places;

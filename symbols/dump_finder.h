@@ -24,6 +24,9 @@ struct DumpReference {
 /// The places to look for a file that lay at `stored_path`, best first: in `jit_folder`, then that path itself.
 std::vector<std::string> places_for(const std::string& jit_folder, const std::string& stored_path);
 
+/// The first of those places, relative to the folder.
+std::string name_in_folder(std::string_view stored_path);
+
 /// Finds, checks and owns a recording's dumps. None is opened before it is needed.
 class DumpFinder {
  public:

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "symbols/names.h"
+
 namespace jitprof::symbols {
 namespace {
 
@@ -31,6 +33,7 @@ JitDump::JitDump(std::string path, const std::function<uint64_t(uint64_t)>& time
   }
   // Second, because a live agent writes the side file first: every load that was read has its details.
   open_side_file();
+  check_names();
   index_code();
   timeline_ = side_ ? Timeline(placements(), side_->unloads) : Timeline(placements());
 }
@@ -42,6 +45,15 @@ void JitDump::open_side_file() {
   side_ = jitdump::parse_side_file(side_file_.bytes(), path);
   side_is_foreign_ = side_->header.dump_time != dump_.header.time;
   if (side_is_foreign_) side_.reset();
+}
+
+void JitDump::check_names() const {
+  for (const jitdump::LoadedCode& load : dump_.loads) check_name_size(load.name, path_);
+  if (!side_) return;
+  const std::string path = jitdump::side_path_of(path_);
+  for (const jitdump::Method& method : side_->methods) {
+    for (const std::string_view text : {method.name, method.signature, method.source}) check_name_size(text, path);
+  }
 }
 
 void JitDump::index_code() {

@@ -20,6 +20,13 @@ struct JitCode {
   const JitDump* dump = nullptr;
   const jitdump::LoadedCode* load = nullptr;
   const jitdump::DescribedCode* details = nullptr;  ///< null without a side file
+
+  /// Equal for the loads by which each chunk of a recording states the same code again.
+  using Identity = std::tuple<uint32_t, uint64_t, size_t, uint64_t, std::string_view>;
+  Identity identity() const {
+    const bool has_id = details != nullptr && (details->compile_id != 0 || details->kind == jitdump::CodeKind::kStub);
+    return {load->pid, load->address, load->code.size(), has_id ? details->compile_id : load->index, load->name};
+  }
 };
 
 struct JitHit {
@@ -42,6 +49,8 @@ class JitDump {
   const jitdump::Dump& dump() const { return dump_; }
   /// Null if there is none. Scopes and details refer to its `methods`.
   const jitdump::SideFile* side() const { return side_ ? &*side_ : nullptr; }
+  Bytes dump_bytes() const { return dump_file_.bytes(); }
+  Bytes side_bytes() const { return side_file_.bytes(); }
   /// In file order.
   const std::vector<JitCode>& code() const { return code_; }
   /// Null if no load has that index.
@@ -61,6 +70,7 @@ class JitDump {
 
  private:
   void open_side_file();
+  void check_names() const;
   void index_code();
   std::vector<Placement> placements() const;
 

@@ -22,6 +22,7 @@ class Kallsyms {
   /// The running kernel's list, which it takes some 50 ms to print.
   static std::string read_running();
 
+  bool empty() const { return symbols_.empty(); }
   /// Null outside code.
   const Symbol* at(uint64_t address) const;
   const Symbol* named(std::string_view name) const;

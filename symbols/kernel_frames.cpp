@@ -1,7 +1,6 @@
 #include "symbols/kernel_frames.h"
 
 #include "base/text.h"
-#include "jitdump/summary.h"
 #include "symbols/native_frames.h"
 #include "symbols/running_kernel.h"
 
@@ -34,21 +33,18 @@ std::string_view KernelFrames::read_symbols(const Process& kernel) {
     notes_.add("The kernel's address was hidden from the recorder. Record as root, or: sysctl kernel.kptr_restrict=0");
     return "kernel address not recorded";
   }
-  std::string kept = jitdump::read_summary_of(jit_folder_of(recording_.path()), recording_.events().front().ids)
-                         .value_or(jitdump::Summary())
-                         .kernel_symbols;
-  if (kept.empty() && !is_recorded_build(*image->file)) {
+  if (kept_.empty() && !is_recorded_build(*image->file)) {
     notes_.add("The running kernel is not the recorded one. Kernel frames have names only under that kernel.");
     return "another kernel";
   }
-  symbols_.emplace(kept.empty() ? Kallsyms::read_running() : std::move(kept));
+  symbols_ = kept_.empty() ? &store_.running_kernel() : &kept_;
   const std::string anchor_name = image->file->path.substr(kKernelLibrary.size());
-  const Kallsyms::Symbol* anchor = symbols_->named(anchor_name.empty() ? "_text" : anchor_name);
-  if (anchor == nullptr) {
+  anchor_ = symbols_->named(anchor_name.empty() ? "_text" : anchor_name);
+  if (anchor_ == nullptr) {
     notes_.add("/proc/kallsyms hides the kernel's symbols. Run as root, or: sysctl kernel.kptr_restrict=0");
     return "kernel symbols hidden";
   }
-  shift_ = anchor->address - image->file_offset;
+  shift_ = anchor_->address - image->file_offset;
   return {};
 }
 
@@ -60,11 +56,15 @@ FrameId KernelFrames::frame_at(const Process& kernel, uint64_t address) {
   if (!failure_->empty()) return frames_.intern_unnamed(*failure_, FrameKind::kKernel, library);
 
   // Each load of a module gets its own address, so it is named only if it still lies where it lay.
-  const Kallsyms::Symbol* symbol = symbols_->at(address + shift_);
+  const Kallsyms::Symbol* symbol = symbols_->at(asked_.emplace_back(address + shift_));
   const bool fits =
       symbol != nullptr && (is_module ? shift_ == 0 && symbol->module == library : symbol->module.empty());
   if (!fits) return frames_.intern_unnamed("no kernel symbol", FrameKind::kKernel, library);
   return frames_.intern({.name = symbol->name, .library = library, .kind = FrameKind::kKernel});
+}
+
+std::string KernelFrames::used_symbols() const {
+  return anchor_ == nullptr ? "" : std::string(anchor_->line) + "\n" + symbols_->excerpt(asked_);
 }
 
 }  // namespace jitprof::symbols

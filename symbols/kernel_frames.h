@@ -4,6 +4,7 @@
 #include "symbols/kallsyms.h"
 #include "symbols/notes.h"
 #include "symbols/process_table.h"
+#include "symbols/symbol_store.h"
 
 namespace jitprof::symbols {
 
@@ -11,8 +12,8 @@ namespace jitprof::symbols {
 /// kernel's.
 class KernelFrames {
  public:
-  KernelFrames(const perfdata::Recording& recording, FrameTable& frames, Notes& notes)
-      : recording_(recording), frames_(frames), notes_(notes) {}
+  KernelFrames(const perfdata::Recording& recording, SymbolStore& store, std::string kept_symbols, Notes& notes)
+      : recording_(recording), store_(store), frames_(store.frames()), notes_(notes), kept_(std::move(kept_symbols)) {}
 
   /// `kernel` is the process perfdata::kKernelPid.
   FrameId frame_at(const Process& kernel, uint64_t address);
@@ -20,6 +21,8 @@ class KernelFrames {
   uint64_t offset_in_function(uint64_t address) const {
     return address + shift_ - symbols_->at(address + shift_)->address;
   }
+  /// A list that gives the same answers as frame_at() has given.
+  std::string used_symbols() const;
 
  private:
   /// Gives the cause if there are no symbols to use.
@@ -27,11 +30,15 @@ class KernelFrames {
   bool is_recorded_build(const FileIdentity& image) const;
 
   const perfdata::Recording& recording_;
+  SymbolStore& store_;
   FrameTable& frames_;
   Notes& notes_;
   std::optional<std::string_view> failure_;  ///< nullopt before the first address
-  std::optional<Kallsyms> symbols_;
-  uint64_t shift_ = 0;  ///< from the recorded addresses to the list's; each boot picks them at random
+  Kallsyms kept_;
+  const Kallsyms* symbols_ = nullptr;
+  const Kallsyms::Symbol* anchor_ = nullptr;
+  std::vector<uint64_t> asked_;  ///< addresses in the list
+  uint64_t shift_ = 0;           ///< from the recorded addresses to the list's; each boot picks them at random
 };
 
 }  // namespace jitprof::symbols

@@ -5,5 +5,5 @@ symbols = declare_dependency(
     'debug_info.cpp', 'dump_finder.cpp', 'elf_file.cpp', 'frame.cpp', 'jit_dump.cpp', 'jit_frames.cpp',
     'kallsyms.cpp', 'kernel_frames.cpp', 'names.cpp', 'native_frames.cpp', 'process_table.cpp', 'resolver.cpp',
     'running_kernel.cpp', 'scope_repair.cpp', 'symbol_table.cpp', 'timeline.cpp',
-    'perf_map.cpp', 'running_kernel.cpp', 'symbol_table.cpp', 'timeline.cpp',
+    'library_file.cpp', 'perf_map.cpp', 'symbol_store.cpp',
     dependencies: symbols_dependencies))

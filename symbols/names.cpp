@@ -1,11 +1,13 @@
 #include "symbols/names.h"
 
 #include <cxxabi.h>
+#include <fmt/core.h>
 
 #include <array>
 #include <memory>
 #include <optional>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "jitdump/java_names.h"
 
@@ -82,6 +84,12 @@ std::optional<std::string> take_java_type(std::string_view& rest, bool in_full) 
 }
 
 }  // namespace
+
+void check_name_size(std::string_view name, std::string_view path) {
+  if (name.size() <= kMaxNameSize) return;
+  throw Error(fmt::format("{} has a name of {} bytes, and the limit is {}", path, name.size(), kMaxNameSize),
+              "The file is most likely damaged. Restore it from a copy, or record again.");
+}
 
 FunctionName parse_symbol(std::string_view symbol) {
   if (auto function = parse_perf_agent_symbol(symbol)) return *function;

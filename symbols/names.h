@@ -10,6 +10,12 @@ struct FunctionName {
   std::string signature;
 };
 
+/// A class, a method and a signature have at most 65,535 bytes each.
+inline constexpr size_t kMaxNameSize = 1 << 20;
+
+/// Throws Error, naming the file that holds `name`, if that is longer.
+void check_name_size(std::string_view name, std::string_view path);
+
 /// Reads a symbol as C++ mangles it, or as perf's JVMTI agent spells it: "Ljava/lang/String;indexOf(II)I".
 /// Any other symbol is its own name.
 FunctionName parse_symbol(std::string_view symbol);

@@ -6,13 +6,9 @@
 #include <sys/utsname.h>
 
 #include "base/text.h"
-#include "symbols/debug_info.h"
-#include "symbols/names.h"
-#include "symbols/symbol_table.h"
+#include "symbols/library_file.h"
 
 namespace jitprof::symbols {
-
-constexpr std::string_view kVdso = "[vdso]";
 
 std::string_view listed_build_id(const perfdata::Recording& recording, std::string_view path) {
   for (const perfdata::FileBuildId& listed : recording.features().build_ids) {
@@ -31,27 +27,27 @@ bool was_recorded_here(const perfdata::Recording& recording) {
   return recording.features().os_release == here.release && recording.features().hostname == here.nodename;
 }
 
+std::vector<std::string> places_for_library(const std::string& jit_folder, const FileIdentity& library) {
+  return {library_copy_path(fmt::format("{}/{}", jit_folder, kArchivedFolder), library), library.path,
+          library_copy_path(jit_folder, library)};
+}
+
 struct NativeFrames::Library {
-  Frame common;               ///< what all its frames share
-  bool wants_source = false;  ///< whether its DWARF is read
+  Frame common;  ///< what all its frames share
+  bool is_image = false;
   std::string unnamed_cause;
-  std::optional<ElfFile> file;  ///< nullopt if it is missing or has changed
-  std::string path;             ///< of `file`
-  std::optional<ElfFile> debug_file;
-  std::optional<SymbolTable> symbols;
-  std::optional<DebugInfo> debug_info;
-  /// By the symbol's address in memory. Demangling is the costly part of a lookup.
-  std::unordered_map<const char*, FunctionName> names;
+  LibraryFile* file = nullptr;                      ///< null if it is missing or has changed
+  std::string path;                                 ///< of `file`
   std::unordered_map<const char*, FrameId> frames;  ///< by symbol, if no source is wanted
 
   /// In perf's images addresses are offsets, and old ones have no segment that covers all the code.
-  uint64_t linked_address_of(uint64_t offset, bool is_image) const {
-    return file->address_of(offset).value_or(is_image ? offset : UINT64_MAX);
+  uint64_t linked_address_of(uint64_t offset) const {
+    return file->file().address_of(offset).value_or(is_image ? offset : UINT64_MAX);
   }
 };
 
-NativeFrames::NativeFrames(const perfdata::Recording& recording, FrameTable& frames, Lines lines, Notes& notes)
-    : recording_(recording), frames_(frames), lines_(lines), notes_(notes) {}
+NativeFrames::NativeFrames(const perfdata::Recording& recording, SymbolStore& store, Notes& notes)
+    : recording_(recording), store_(store), frames_(store.frames()), notes_(notes) {}
 
 NativeFrames::~NativeFrames() = default;
 
@@ -81,23 +77,20 @@ std::unique_ptr<NativeFrames::Library> NativeFrames::open(const Mapping& mapping
   auto library = std::make_unique<Library>();
   library->common = is_image ? Frame{.library = kJitLibrary, .kind = FrameKind::kCompiled}
                              : Frame{.library = identity.path, .kind = FrameKind::kNative};
-  library->wants_source = is_image || lines_ == Lines::kAll;
+  library->is_image = is_image;
   const std::string_view name = is_image ? "a jitted-PID-N.so" : base_name(identity.path);
 
   bool has_changed = false;
   const std::string folder = jit_folder_of(recording_.path());
-  const std::string copy = library_copy_path(folder, identity);
-  for (const std::string& path : is_image ? places_for(folder, identity.path) : std::vector{identity.path, copy}) {
+  for (const std::string& path : is_image ? places_for(folder, identity.path) : places_for_library(folder, identity)) {
     // A 32-bit process has another vDSO than ours.
-    std::optional<ElfFile> file =
-        path == kVdso && mapping.address > UINT32_MAX ? ElfFile::open_vdso() : ElfFile::open(path);
-    if (!file) continue;
-    has_changed = path != copy && !is_recorded_file(identity, path, file->build_id(), is_image);
+    LibraryFile* file = path == kVdso && mapping.address <= UINT32_MAX ? nullptr : store_.library_at(path);
+    if (file == nullptr) continue;
+    const bool is_copy = !is_image && path != identity.path;
+    has_changed = !is_copy && !is_recorded_file(identity, path, file->file().build_id(), is_image);
     if (has_changed) continue;
-    library->file = std::move(file);
-    if (!is_image) library->debug_file = open_debug_file(*library->file, path);
+    library->file = file;
     library->path = path;
-    library->symbols.emplace(*library->file, library->debug_file ? &*library->debug_file : nullptr);
     library->unnamed_cause = fmt::format("no symbol in {}", name);
     return library;
   }
@@ -114,27 +107,35 @@ std::unique_ptr<NativeFrames::Library> NativeFrames::open(const Mapping& mapping
 std::optional<ElfFile> NativeFrames::open_again(const Mapping& mapping) {
   std::unique_ptr<Library>& library = libraries_[mapping.file];
   if (library == nullptr) library = open(mapping, false);
-  return library->path == kVdso ? ElfFile::open_vdso() : ElfFile::open(library->path);
+  return open_library(library->path);
+}
+
+std::vector<UsedFile> NativeFrames::used_files() const {
+  std::vector<UsedFile> used;
+  for (const auto& [identity, library] : libraries_) {
+    if (library->file == nullptr) continue;
+    const std::string name =
+        library->is_image ? name_in_folder(identity->path) : library_copy_path(std::string(kArchivedFolder), *identity);
+    used.push_back({identity->path, name, content_of(library->file->file()), library->file->debug_file()});
+  }
+  return used;
 }
 
 void NativeFrames::append_functions(Library& library, std::string_view symbol, uint64_t address, bool with_source,
                                     std::vector<FrameId>& out) {
   std::vector<SourcePosition> positions(1);
-  if (with_source) {
-    if (!library.debug_info) library.debug_info.emplace(library.debug_file ? *library.debug_file : *library.file);
-    positions = library.debug_info->positions_at(address);
-  }
+  if (with_source) positions = library.file->debug_info().positions_at(address);
   for (const SourcePosition& position : positions) {
     const bool is_inlined = &position != &positions.back();
     const std::string_view spelling = is_inlined ? position.inlined_function : symbol;
     if (spelling.empty()) continue;
-    const auto [name, is_new] = library.names.try_emplace(spelling.data());
-    if (is_new) name->second = parse_symbol(spelling);
+    const FunctionName& name = library.file->name_of(spelling);
     Frame frame = library.common;
-    frame.name = name->second.name;
-    frame.signature = name->second.signature;
+    frame.name = name.name;
+    frame.signature = name.signature;
     frame.marks = is_inlined ? kInlined : 0;
-    if (lines_ != Lines::kNone) std::tie(frame.file, frame.line) = std::tie(position.file, position.line);
+    if (store_.naming().lines != Lines::kNone)
+      std::tie(frame.file, frame.line) = std::tie(position.file, position.line);
     out.push_back(frames_.intern(frame));
   }
 }
@@ -142,10 +143,11 @@ void NativeFrames::append_functions(Library& library, std::string_view symbol, u
 void NativeFrames::append(const Mapping& mapping, uint64_t address, bool is_image, std::vector<FrameId>& out) {
   std::unique_ptr<Library>& library = libraries_[mapping.file];
   if (library == nullptr) library = open(mapping, is_image);
-  if (library->file) {
-    const uint64_t linked_address = library->linked_address_of(mapping.file_offset_of(address), is_image);
-    if (const std::string_view symbol = library->symbols->find(linked_address).name; !symbol.empty()) {
-      if (library->wants_source) return append_functions(*library, symbol, linked_address, true, out);
+  if (library->file != nullptr) {
+    const uint64_t linked_address = library->linked_address_of(mapping.file_offset_of(address));
+    if (const std::string_view symbol = library->file->symbols().find(linked_address).name; !symbol.empty()) {
+      if (is_image || store_.naming().lines == Lines::kAll)
+        return append_functions(*library, symbol, linked_address, true, out);
       const auto [known, is_new] = library->frames.try_emplace(symbol.data());
       if (!is_new) return out.push_back(known->second);
       append_functions(*library, symbol, linked_address, false, out);
@@ -159,14 +161,15 @@ void NativeFrames::append(const Mapping& mapping, uint64_t address, bool is_imag
 Site NativeFrames::site_at(const Mapping& mapping, uint64_t address, bool is_image) const {
   const Library& library = *libraries_.at(mapping.file);
   const uint64_t offset = mapping.file_offset_of(address);
-  const uint64_t linked_address = library.linked_address_of(offset, is_image);
-  const SymbolTable::Function function = library.symbols->find(linked_address);
+  const uint64_t linked_address = library.linked_address_of(offset);
+  const SymbolTable::Function function = library.file->symbols().find(linked_address);
   Site site{linked_address - function.start};
   size_t size = 0;
-  const char* content = elf_rawfile(library.file->get(), &size);
+  const char* content = elf_rawfile(library.file->file().get(), &size);
   if (offset < size && content[EI_CLASS] == ELFCLASS64) site.code = bytes_of({content + offset, size - offset});
   GElf_Ehdr header;
-  if (offset >= size || site.offset > offset || gelf_getehdr(library.file->get(), &header) == nullptr) return site;
+  if (offset >= size || site.offset > offset || gelf_getehdr(library.file->file().get(), &header) == nullptr)
+    return site;
   site.whole = {
       .bytes = bytes_of(std::string_view(content, size).substr(offset - site.offset, function.end - function.start)),
       .elf_machine = header.e_machine,
@@ -179,7 +182,8 @@ Site NativeFrames::site_at(const Mapping& mapping, uint64_t address, bool is_ima
 
 void NativeFrames::append_with_source(const MachineCode& code, uint64_t offset, std::vector<FrameId>& out) {
   Library& library = *libraries_.at(code.mapping.file);
-  append_functions(library, library.symbols->find(code.linked_address).name, code.linked_address + offset, true, out);
+  append_functions(library, library.file->symbols().find(code.linked_address).name, code.linked_address + offset, true,
+                   out);
 }
 
 }  // namespace jitprof::symbols

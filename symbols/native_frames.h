@@ -8,6 +8,8 @@
 #include "symbols/notes.h"
 #include "symbols/process_table.h"
 #include "symbols/site.h"
+#include "symbols/symbol_store.h"
+#include "symbols/used_file.h"
 
 namespace jitprof::symbols {
 
@@ -20,10 +22,13 @@ bool is_same_build_id(std::string_view recorded, Bytes actual);
 /// Whether the recording names this machine's kernel release and host.
 bool was_recorded_here(const perfdata::Recording& recording);
 
+/// The places to look for a library, best first: an archive's copy, the recorded path, and the recorder's copy.
+std::vector<std::string> places_for_library(const std::string& jit_folder, const FileIdentity& library);
+
 /// Names the code in ELF files. A file is opened when first asked for, and only read if it is the recorded one.
 class NativeFrames {
  public:
-  NativeFrames(const perfdata::Recording& recording, FrameTable& frames, Lines lines, Notes& notes);
+  NativeFrames(const perfdata::Recording& recording, SymbolStore& store, Notes& notes);
   ~NativeFrames();
 
   /// Appends at least one frame, innermost first. An image is a jitted-PID-N.so.
@@ -34,6 +39,7 @@ class NativeFrames {
   void append_with_source(const MachineCode& code, uint64_t offset, std::vector<FrameId>& out);
   /// The file that append() reads for a library; nullopt if there is none.
   std::optional<ElfFile> open_again(const Mapping& mapping);
+  std::vector<UsedFile> used_files() const;
 
  private:
   struct Library;
@@ -44,8 +50,8 @@ class NativeFrames {
                         std::vector<FrameId>& out);
 
   const perfdata::Recording& recording_;
+  SymbolStore& store_;
   FrameTable& frames_;
-  Lines lines_;
   Notes& notes_;
   std::map<const FileIdentity*, std::unique_ptr<Library>> libraries_;
 };

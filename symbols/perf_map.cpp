@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "perfdata/record_stream.h"
+#include "symbols/names.h"
 
 namespace jitprof::symbols {
 namespace {
@@ -198,7 +199,17 @@ const PerfMap::Function* PerfMaps::find(uint32_t pid, uint64_t process_started_a
     notes_.add(fmt::format("Line {} of {} is not START SIZE NAME, with numbers in hex. Such lines are left out.",
                            file.map->first_bad_line(), file.path));
   }
-  return file.map->find(address);
+  const PerfMap::Function* function = file.map->find(address);
+  if (function != nullptr) check_name_size(function->name, file.path);
+  return function;
+}
+
+std::vector<UsedFile> PerfMaps::used_files() const {
+  std::vector<UsedFile> used;
+  for (const auto& [pid, file] : files_) {
+    if (file.map) used.push_back({file.path, std::string(base_name(file.path)), bytes_of(file.text)});
+  }
+  return used;
 }
 
 void keep_perf_maps(const perfdata::Recording& recording) {

@@ -9,6 +9,7 @@
 #include "perfdata/recording.h"
 #include "symbols/address_map.h"
 #include "symbols/notes.h"
+#include "symbols/used_file.h"
 
 namespace jitprof::symbols {
 
@@ -50,6 +51,7 @@ class PerfMaps {
   const std::map<uint32_t, File>& files();
   /// Null if the process has no map, or its map lacks the address.
   const PerfMap::Function* find(uint32_t pid, uint64_t process_started_at, uint64_t address);
+  std::vector<UsedFile> used_files() const;
 
  private:
   void collect();

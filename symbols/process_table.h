@@ -27,6 +27,9 @@ struct FileIdentity {
 /// Where the recorder keeps what it could save of a library that was deleted once it was loaded.
 std::string library_copy_path(const std::string& jit_folder, const FileIdentity& library);
 
+/// The subfolder of F.jit/ in which an archive has whole libraries, named as those copies are.
+inline constexpr std::string_view kArchivedFolder = "archived";
+
 struct Mapping {
   const FileIdentity* file = nullptr;  ///< null for anonymous memory; equal files have equal pointers
   uint64_t address = 0;                ///< where `file_offset` is mapped

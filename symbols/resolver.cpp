@@ -48,15 +48,14 @@ constexpr uint64_t kFirstMarkerAddress = jitdump::kReservedEnd;
 
 class Resolver::Implementation {
  public:
-  Implementation(const perfdata::Recording& recording, FrameTable& frames, Lines lines, Scopes scopes,
-                 bool names_native_code)
+  Implementation(const perfdata::Recording& recording, SymbolStore& store, std::string kernel_symbols)
       : table(recording),
-        names_native_code_(names_native_code),
-        frames_(frames),
-        jit_(frames, lines, scopes),
-        native_(recording, frames, lines, notes),
+        store_(store),
+        frames_(store.frames()),
+        jit_(frames_, store.naming().lines, store.naming().scopes),
+        native_(recording, store, notes),
         perf_maps_(recording, notes),
-        kernel_(recording, frames, notes) {}
+        kernel_(recording, store, std::move(kernel_symbols), notes) {}
 
   const Meaning& meaning_at(uint32_t pid, const Process& process, uint64_t time, CodeAddress address) {
     const bool is_user = address.space == AddressSpace::kUser;
@@ -73,6 +72,9 @@ class Resolver::Implementation {
     return std::span(chains_).subspan(chain.start, chain.size);
   }
 
+  ResolvedStack stack_of(const perfdata::Sample& sample, size_t most_frames);
+  std::vector<UsedFile> used_files() const;
+  std::string used_kernel_symbols() const { return kernel_.used_symbols(); }
   Site site_at(uint32_t pid, uint64_t time, CodeAddress address);
   const FrameTable& frames() const { return frames_; }
 
@@ -100,8 +102,6 @@ class Resolver::Implementation {
 
   ProcessTable table;
   Notes notes;
-  std::vector<FrameId> stack;
-  std::vector<CodeAddress> addresses;
 
  private:
   Meaning look_up(uint32_t pid, const Process& process, uint64_t time, CodeAddress address);
@@ -130,15 +130,15 @@ class Resolver::Implementation {
                     [&] { native_.append(mapping, address, is_image, chains_); });
   }
 
-  bool names_native_code_;
+  SymbolStore& store_;
   FrameTable& frames_;
   JitFrames jit_;
   NativeFrames native_;
   PerfMaps perf_maps_;
   KernelFrames kernel_;
+  std::vector<FrameId> stack_;
   std::vector<FrameId> chains_;
   std::vector<FrameId> markers_;
-  uint64_t look_ups_ = 0;
   boost::unordered_flat_map<Place, Meaning, PlaceHash> meanings_;
   boost::unordered_flat_map<Place, Slice, PlaceHash> by_offset_;
 };
@@ -182,20 +182,21 @@ FrameId Resolver::Implementation::frame_of(const PerfMap::Function& function, co
 }
 
 Meaning Resolver::Implementation::look_up(uint32_t pid, const Process& process, uint64_t time, CodeAddress address) {
-  Meaning meaning{.until = kForever, .version = process.version, .number = look_ups_++};
+  Meaning meaning{.until = kForever, .version = process.version, .number = store_.new_meaning()};
+  const bool names_native_code = store_.naming().names_native_code;
   const auto whole = [&](std::string_view library, FrameKind kind) {
     return chain_of(frames_.intern({.name = library, .library = library, .kind = kind}));
   };
   if (address.space == AddressSpace::kKernel) {
-    meaning.frames = names_native_code_ ? chain_of(kernel_.frame_at(table.process(perfdata::kKernelPid), address.value))
-                                        : whole(kKernelLibrary, FrameKind::kKernel);
+    meaning.frames = names_native_code ? chain_of(kernel_.frame_at(table.process(perfdata::kKernelPid), address.value))
+                                       : whole(kKernelLibrary, FrameKind::kKernel);
   } else if (address.space == AddressSpace::kGuest) {
     meaning.frames = chain_of(frames_.intern_unnamed("guest or hypervisor", FrameKind::kUnknown, ""));
   } else if (const uint64_t marker = (address.value - kFirstMarkerAddress) / 2; marker < markers_.size()) {
     meaning.frames = chain_of(markers_[marker]);
   } else if (const Mapping* mapping = process.file_at(address.value)) {
     meaning.frames =
-        names_native_code_ ? chain_of(*mapping, address.value, false) : whole(mapping->file->path, FrameKind::kNative);
+        names_native_code ? chain_of(*mapping, address.value, false) : whole(mapping->file->path, FrameKind::kNative);
   } else {
     const JitHit hit = table.jit_code_at(pid, time, address.value);
     meaning.from = time;
@@ -234,9 +235,39 @@ Site Resolver::Implementation::site_at(uint32_t pid, uint64_t time, CodeAddress 
   return image == nullptr ? Site() : native_.site_at(image->value, address.value, true);
 }
 
-Resolver::Resolver(const perfdata::Recording& recording, FrameTable& frames, Lines lines, Scopes scopes,
-                   bool names_native_code)
-    : implementation_(std::make_unique<Implementation>(recording, frames, lines, scopes, names_native_code)) {}
+ResolvedStack Resolver::Implementation::stack_of(const perfdata::Sample& sample, size_t most_frames) {
+  limit_memory();
+  stack_.clear();
+  ResolvedStack resolved;
+  const Process& process = table.process(sample.pid);
+  for_each_address(sample, [&](CodeAddress address) {
+    if (stack_.size() > most_frames) return;
+    const Meaning& meaning = meaning_at(sample.pid, process, sample.time, address);
+    if (stack_.empty()) {
+      resolved.leaf_size = meaning.frames.size;
+    } else {
+      resolved.holds_until = std::min(resolved.holds_until, meaning.until);
+    }
+    for (uint32_t i = 0; i < meaning.frames.size; ++i) stack_.push_back(chains_[meaning.frames.start + i]);
+  });
+  resolved.frames = stack_;
+  return resolved;
+}
+
+std::vector<UsedFile> Resolver::Implementation::used_files() const {
+  std::vector<UsedFile> files = native_.used_files();
+  for (const JitDump* dump : table.dumps()) {
+    const std::string name = name_in_folder(dump->path());
+    files.push_back({dump->path(), name, dump->dump_bytes()});
+    if (dump->side() == nullptr) continue;
+    files.push_back({jitdump::side_path_of(dump->path()), jitdump::side_path_of(name), dump->side_bytes()});
+  }
+  for (UsedFile& map : perf_maps_.used_files()) files.push_back(std::move(map));
+  return files;
+}
+
+Resolver::Resolver(const perfdata::Recording& recording, SymbolStore& store, std::string kernel_symbols)
+    : implementation_(std::make_unique<Implementation>(recording, store, std::move(kernel_symbols))) {}
 
 Resolver::~Resolver() = default;
 
@@ -261,22 +292,13 @@ std::vector<FrameId> Resolver::frames_in(const MachineCode& code, uint64_t offse
 
 const FrameTable& Resolver::frames() const { return implementation_->frames(); }
 
-std::span<const CodeAddress> Resolver::latest_addresses() const { return implementation_->addresses; }
-
-std::span<const FrameId> Resolver::stack_of(const perfdata::Sample& sample) {
-  implementation_->limit_memory();
-  std::vector<FrameId>& stack = implementation_->stack;
-  stack.clear();
-  implementation_->addresses.clear();
-  const Process& process = processes().process(sample.pid);
-  for_each_address(sample, [&](CodeAddress address) {
-    for (const FrameId frame : implementation_->frames_at(sample.pid, process, sample.time, address)) {
-      stack.push_back(frame);
-    }
-    implementation_->addresses.push_back(address);
-  });
-  return stack;
+ResolvedStack Resolver::stack_of(const perfdata::Sample& sample, size_t most_frames) {
+  return implementation_->stack_of(sample, most_frames);
 }
+
+std::vector<UsedFile> Resolver::used_files() const { return implementation_->used_files(); }
+
+std::string Resolver::used_kernel_symbols() const { return implementation_->used_kernel_symbols(); }
 
 uint64_t Resolver::address_of_marker(std::string_view name) { return implementation_->address_of_marker(name); }
 

@@ -9,14 +9,22 @@
 #include "symbols/frame.h"
 #include "symbols/process_table.h"
 #include "symbols/site.h"
+#include "symbols/symbol_store.h"
+#include "symbols/used_file.h"
 
 namespace jitprof::symbols {
 
+struct ResolvedStack {
+  std::span<const FrameId> frames;  ///< leaf first
+  size_t leaf_size = 0;             ///< how many of them are those of the first address
+  /// While the process's version stays, the other addresses mean the same up to, not including, this time.
+  uint64_t holds_until = kForever;
+};
+
 class Resolver {
  public:
-  /// Frames go into `frames`, which does not need the resolver afterwards.
-  Resolver(const perfdata::Recording& recording, FrameTable& frames, Lines lines, Scopes scopes = Scopes::kRepaired,
-           bool names_native_code = true);
+  /// `kernel_symbols` are those that the recorder kept, if any.
+  Resolver(const perfdata::Recording& recording, SymbolStore& store, std::string kernel_symbols = "");
   ~Resolver();
 
   /// Give it each record, in time order, before resolving later addresses.
@@ -26,7 +34,7 @@ class Resolver {
   /// "[unnamed: CAUSE]". Valid until the next call. Throws Error as ProcessTable::jit_code_at() does.
   std::span<const FrameId> frames_at(uint32_t pid, uint64_t time, CodeAddress address);
 
-  /// A number that is given again only for the same address with the same frames and site, so it can key a cache.
+  /// A number that no resolver of the store gives again but for the same address with the same frames and site.
   uint64_t meaning_at(uint32_t pid, uint64_t time, CodeAddress address);
   /// Not cached.
   Site site_at(uint32_t pid, uint64_t time, CodeAddress address);
@@ -35,11 +43,9 @@ class Resolver {
   std::vector<FrameId> frames_in(const MachineCode& code, uint64_t offset);
   const FrameTable& frames() const;
 
-  /// The addresses that the latest stack_of() resolved, leaf first.
-  std::span<const CodeAddress> latest_addresses() const;
-
-  /// The frames of all the sample's addresses, leaf first. Valid until the next call.
-  std::span<const FrameId> stack_of(const perfdata::Sample& sample);
+  /// The frames of all the sample's addresses, or of those up to the one that passes `most_frames`.
+  /// Valid until the next call.
+  ResolvedStack stack_of(const perfdata::Sample& sample, size_t most_frames = SIZE_MAX);
 
   /// An address that stands for a frame such as "[incomplete: CAUSE]", for a callchain that is made while reading.
   uint64_t address_of_marker(std::string_view name);
@@ -48,6 +54,10 @@ class Resolver {
 
   /// What was amiss with the files that were needed so far, and the remedies.
   std::vector<std::string> notes() const;
+  /// The libraries, images, dumps and maps that were needed so far.
+  std::vector<UsedFile> used_files() const;
+  /// The lines of the kernel's symbols that were needed so far.
+  std::string used_kernel_symbols() const;
 
  private:
   class Implementation;

@@ -15,7 +15,7 @@ import {byId} from './dom.js';
  * @property {{samples: number, named: number, incomplete: number, lost: number, text: string}} quality
  * @property {Comparison} [comparison]
  * @property {ProfileEvent[]} events
- * @property {{name: string, tid: number}[]} threads
+ * @property {{name: string, tid: string}[]} threads
  * @property {{names: string[], files: string[]}} methods
  * @typedef {ReturnType<typeof readProfile>} Profile
  */

@@ -1,1 +1,2 @@
-suites += {'report': [files('annotate_test.cpp', 'export_test.cpp', 'jit_view_test.cpp', 'diff_test.cpp', 'report_test.cpp'), jitdump]}
+suites += {'report': [files('annotate_test.cpp', 'export_test.cpp', 'jit_view_test.cpp', 'diff_test.cpp', 'report_test.cpp',
+  'many_recordings_test.cpp'), jitdump]}

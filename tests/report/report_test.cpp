@@ -59,7 +59,7 @@ TEST_CASE("sort keys and filters") {
         "90.00% 10.00% app.Main.main\n80.00% 20.00% app.Main.walk(int)\n");
   CHECK(program.rows("--no-children -n -s comm,tier") == "70.00% 7 java C2\n20.00% 2 java C1\n10.00% 1 worker C2\n");
   CHECK(program.rows("--no-children -s pid") == "100.00% 70:java\n");
-  CHECK(program.rows("--no-children -s compiled --tid 70") == "80.00% app.Main.walk(int)\n10.00% app.Main.main\n");
+  CHECK(program.rows("--no-children -s compiled --tid 70") == "80.00% app.Main.walk\n10.00% app.Main.main\n");
   CHECK(program.rows("-s srcline --symbols '*.hash' --dsos '[JIT]'") == "60.00% 60.00% Main.java:20\n");
   CHECK(program.rows("-s tid,signature --comms worker --percentage relative") ==
         "100.00% 100.00% 71:worker (Ljava/lang/String;)V\n");
@@ -70,10 +70,10 @@ TEST_CASE("sort keys and filters") {
 
 TEST_CASE("callers and callees") {
   Program program;
-  CHECK(program.rows("-g -s sym -S app.Main.walk -c java") == R"(20.00% 80.00% app.Main.walk(int)
+  CHECK(program.rows("-g -s sym -S app.Main.walk -c java") == R"(20.00% 80.00% app.Main.walk
 # 80.00% called by app.Main.main
-# 70.00% called by app.Main.walk(int)
-# 70.00% calls app.Main.walk(int)
+# 70.00% called by app.Main.walk
+# 70.00% calls app.Main.walk
 # 60.00% calls app.Main.hash
 )");
   CHECK(program.rows("-g none -s sym") == program.rows("-s sym"));

@@ -24,14 +24,16 @@ struct Resolved {
 Resolved resolve(const std::string& path, Lines lines = Lines::kNone) {
   const perfdata::Recording recording(path);
   FrameTable frames;
-  Resolver resolver(recording, frames, lines);
+  SymbolStore store(frames, {lines});
+  Resolver resolver(recording, store);
   Resolved result;
   perfdata::OrderedStream stream(recording);
   while (const perfdata::Record* record = stream.next()) {
     resolver.processes().apply(*record);
     if (record->type != PERF_RECORD_SAMPLE) continue;
     const char* separator = result.stacks.empty() ? "" : " | ";
-    for (const FrameId id : resolver.stack_of(*perfdata::decode_sample(record->bytes, recording.events()[0].attr))) {
+    for (const FrameId id :
+         resolver.stack_of(*perfdata::decode_sample(record->bytes, recording.events()[0].attr)).frames) {
       result.stacks += std::exchange(separator, " < ") + std::string(frames[id].name);
       if (frames[id].line != 0) result.stacks += fmt::format(":{}", frames[id].line);
     }

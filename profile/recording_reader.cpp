@@ -1,0 +1,181 @@
+#include "profile/recording_reader.h"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include "base/error.h"
+
+namespace jitprof::profile {
+namespace {
+
+/// Some 80 MB. Stacks walked by frame pointers can differ without end.
+constexpr size_t kMaxKnownCallers = 1'500'000;
+
+bool counts_nanoseconds(const perf_event_attr& attr) {
+  return attr.type == PERF_TYPE_SOFTWARE &&
+         (attr.config == PERF_COUNT_SW_CPU_CLOCK || attr.config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+bool follows_cpu_time(const perf_event_attr& attr) {
+  return counts_nanoseconds(attr) ||
+         (attr.type == PERF_TYPE_HARDWARE && static_cast<uint32_t>(attr.config) == PERF_COUNT_HW_CPU_CYCLES);
+}
+
+}  // namespace
+
+RecordingReader::RecordingReader(const perfdata::Recording& recording, OpenProfile& open)
+    : recording_(recording),
+      open_(open),
+      options_(open.options_),
+      profile_(open.profile),
+      builder_(open.builder_),
+      summary_(jitdump::read_summary_of(jit_folder_of(recording.path()), recording.events().front().ids)),
+      source_{recording, open.machines_.of(recording, profile_),
+              std::make_unique<symbols::Resolver>(recording, open.symbols_, summary_ ? summary_->kernel_symbols : "")},
+      resolver_(*source_.resolver),
+      unwinder_(recording, resolver_),
+      stream_(recording) {
+  add_events();
+}
+
+// Two events of one name in one recording stay two.
+void RecordingReader::add_events() {
+  std::map<std::string_view, uint32_t> search_from;
+  for (const perfdata::Event& event : recording_.events()) {
+    uint32_t& number = search_from[event.name];
+    while (number < profile_.events.size() && profile_.events[number].name != event.name) ++number;
+    if (number == profile_.events.size()) profile_.events.push_back({event.name, counts_nanoseconds(event.attr)});
+    events_.push_back({number++, options_.filter.selects_event(event.name)});
+  }
+}
+
+bool RecordingReader::advance() {
+  while ((next_ = stream_.next()) != nullptr && next_->type != PERF_RECORD_SAMPLE) add_other_record(*next_);
+  return next_ != nullptr;
+}
+
+void RecordingReader::add_other_record(const perfdata::Record& record) {
+  const std::endian order = recording_.order();
+  switch (record.type) {
+    case PERF_RECORD_LOST:
+      lost_in_rings_ += checked(perfdata::decode_lost(record.bytes, order), recording_, record).count;
+      return;
+    case PERF_RECORD_LOST_SAMPLES:
+      // Those with no time are perf's closing totals, which count the LOST records' samples again.
+      (record.time == 0 ? lost_by_final_count_ : profile_.lost_samples) +=
+          checked(perfdata::decode_lost_samples(record.bytes, order), recording_, record).count;
+      return;
+    case PERF_RECORD_THROTTLE:
+      ++profile_.throttlings;
+      return;
+    default:
+      resolver_.processes().apply(record);
+  }
+}
+
+std::optional<uint32_t> RecordingReader::thread_of(const perfdata::Sample& sample) {
+  const uint32_t host = source_.machine.host;
+  if (!options_.keeps_threads && !options_.filter.chooses_threads()) return builder_.all_threads_of(host);
+  const symbols::ProcessTable& table = resolver_.processes();
+  const ThreadKey thread{sample.pid, sample.tid, table.thread_name(sample.tid), table.thread_name(sample.pid), host};
+  const std::optional<uint32_t> number = builder_.intern_thread(thread);
+  return number && !options_.keeps_threads ? builder_.all_threads_of(host) : number;
+}
+
+RecordingReader::KnownCallers* RecordingReader::known_callers_of(const perfdata::Sample& sample) {
+  const std::optional<Bytes> callers = symbols::callers_of(sample);
+  if (!callers || options_.filter.chooses_frames()) return nullptr;
+  if (known_callers_.size() >= kMaxKnownCallers) known_callers_.clear();
+  const uint64_t version = resolver_.processes().process(sample.pid).version;
+  const auto space = static_cast<uint64_t>(symbols::space_of_cpu_mode(sample.misc));
+  const XXH128_hash_t hash = XXH3_128bits(callers->data(), callers->size());
+  return &known_callers_[{hash.low64 + space, hash.high64 + (version << 32 | sample.pid)}];
+}
+
+std::optional<StackId> RecordingReader::stack_of(const perfdata::Sample& sample) {
+  KnownCallers* known = known_callers_of(sample);
+  const auto leaf = [&] { return resolver_.frames_at(sample.pid, sample.time, symbols::leaf_of(sample)); };
+  if (known != nullptr && known->from <= sample.time && sample.time < known->until) {
+    return builder_.intern_stack(leaf(), known->stack);
+  }
+  const symbols::ResolvedStack stack = resolver_.stack_of(sample, kMaxStackDepth);
+  if (stack.frames.size() > kMaxStackDepth) {
+    throw Error(
+        fmt::format("{} has a stack of more than {} frames, which is the limit", recording_.path(), kMaxStackDepth),
+        "No runtime inlines that deeply. Restore the recording and its folder from a copy, or record again.");
+  }
+  if (!builder_.selects(stack.frames)) return std::nullopt;
+  const StackId callers = builder_.intern_stack(stack.frames.subspan(stack.leaf_size));
+  if (known != nullptr) *known = {sample.time, stack.holds_until, callers};
+  return builder_.intern_stack(stack.frames.first(stack.leaf_size), callers);
+}
+
+void RecordingReader::add_sample() {
+  const perf_event_attr& attr = recording_.events()[next_->event].attr;
+  std::optional<perfdata::Sample> sample = perfdata::decode_sample(next_->bytes, attr, recording_.order());
+  if (!sample) throw_damaged_record(recording_, *next_);
+  EventState& event = events_[next_->event];
+  if (!open_.first_time_) open_.first_time_ = time();
+  const TimeRange& range = options_.filter.time;
+  if (!event.is_selected || time() < range.start.on_clock(*open_.first_time_) ||
+      time() > range.stop.on_clock(*open_.first_time_)) {
+    return;
+  }
+  const Amount amount{1, std::max<uint64_t>(sample->period, 1)};
+  profile_.events[event.in_profile].total += amount;
+  profile_.start_ns = std::min(profile_.start_ns, time());
+  profile_.end_ns = std::max(profile_.end_ns, time());
+  event.weight += amount.weight;
+
+  const std::optional<uint32_t> thread = thread_of(*sample);
+  if (!thread) return;
+  unwinder_.complete(*sample, attr);
+  const std::optional<StackId> stack = stack_of(*sample);
+  if (!stack) return;
+  builder_.count({event.in_profile, *thread, *stack, amount}, time());
+  if (options_.visit) visit(*sample);
+}
+
+void RecordingReader::visit(const perfdata::Sample& sample) {
+  addresses_.clear();
+  symbols::for_each_address(sample, [&](symbols::CodeAddress address) { addresses_.push_back(address); });
+  options_.visit({next_->event, events_[next_->event].in_profile, time(), sample, addresses_, recording_,
+                  profile_.host_among_several(source_.machine.host), resolver_});
+}
+
+Source RecordingReader::finish() {
+  profile_.lost_samples += std::max(lost_in_rings_, lost_by_final_count_);
+  if (stream_.cut()) profile_.add_note(perfdata::cut_notice(recording_));
+  if (!summary_) find_summary_beside_dumps();
+  if (summary_) {
+    for (const std::string& note : summary_->notes) profile_.add_note(note);
+    if (summary_->kernel_refused) add_unsampled_system_time(*summary_);
+  }
+  if (std::string advice = unwinder_.advice(); !advice.empty()) profile_.add_note(std::move(advice));
+  for (std::string& note : resolver_.notes()) profile_.add_note(std::move(note));
+  source_.summary = std::move(summary_);
+  return std::move(source_);
+}
+
+// perf inject writes a recording with no folder of its own, but with images beside the first one's dumps.
+void RecordingReader::find_summary_beside_dumps() {
+  for (const symbols::JitDump* dump : resolver_.processes().dumps()) {
+    const std::string folder = dump->path().substr(0, dump->path().rfind('/'));
+    if (!summary_) summary_ = jitdump::read_summary_of(folder, recording_.events().front().ids);
+  }
+}
+
+void RecordingReader::add_unsampled_system_time(const jitdump::Summary& summary) {
+  if (summary.user_ns == 0) return;
+  const double per_user_time = static_cast<double>(summary.system_ns) / static_cast<double>(summary.user_ns);
+  const symbols::FrameId frame = profile_.frames.intern(
+      {.name = kUnsampledKernel, .library = symbols::kKernelLibrary, .kind = symbols::FrameKind::kKernel});
+  for (uint32_t event = 0; event < events_.size(); ++event) {
+    const double weight = static_cast<double>(events_[event].weight) * per_user_time;
+    if (weight < 1 || weight > 1e18 || !follows_cpu_time(recording_.events()[event].attr)) continue;
+    builder_.add(events_[event].in_profile, all_threads(source_.machine.host), {&frame, 1}, 0,
+                 {.weight = static_cast<uint64_t>(weight)});
+  }
+}
+
+}  // namespace jitprof::profile

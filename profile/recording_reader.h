@@ -1,0 +1,78 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "profile/load.h"
+#include "unwind/offline_unwinder.h"
+
+namespace jitprof::profile {
+
+/// Takes one recording into a profile, a sample at a time. All members throw Error.
+class RecordingReader {
+ public:
+  /// Far above the 8,180 addresses of the largest record, each with the JVM's 15 levels of inlining.
+  static constexpr size_t kMaxStackDepth = 1 << 18;
+
+  RecordingReader(const perfdata::Recording& recording, OpenProfile& open);
+
+  /// Reads up to the next sample. False at the end.
+  bool advance();
+  /// Of that sample, on the profile's clock.
+  uint64_t time() const { return next_->time + source_.machine.time_shift; }
+  void add_sample();
+  /// Adds the notes and losses.
+  Source finish();
+
+  uint64_t position() const { return stream_.position(); }
+
+ private:
+  /// Of a sample's callers and its process's mappings.
+  struct Fingerprint {
+    uint64_t low;
+    uint64_t high;
+
+    bool operator==(const Fingerprint&) const = default;
+    friend size_t hash_value(const Fingerprint& fingerprint) { return fingerprint.low; }
+  };
+  struct KnownCallers {
+    uint64_t from = 0;
+    uint64_t until = 0;
+    StackId stack = kNoStack;
+  };
+
+  void add_events();
+  void add_other_record(const perfdata::Record& record);
+  std::optional<uint32_t> thread_of(const perfdata::Sample& sample);
+  KnownCallers* known_callers_of(const perfdata::Sample& sample);
+  /// Nullopt if the filter leaves the sample out.
+  std::optional<StackId> stack_of(const perfdata::Sample& sample);
+  void visit(const perfdata::Sample& sample);
+  void find_summary_beside_dumps();
+  void add_unsampled_system_time(const jitdump::Summary& summary);
+
+  const perfdata::Recording& recording_;
+  OpenProfile& open_;
+  const LoadOptions& options_;
+  Profile& profile_;
+  Builder& builder_;
+  std::optional<jitdump::Summary> summary_;
+  Source source_;
+  symbols::Resolver& resolver_;
+  unwind::OfflineUnwinder unwinder_;
+  perfdata::OrderedStream stream_;
+  const perfdata::Record* next_ = nullptr;
+
+  struct EventState {
+    uint32_t in_profile = 0;
+    bool is_selected = false;
+    uint64_t weight = 0;
+  };
+  std::vector<EventState> events_;
+  /// The callers of hot code repeat, and one hash of them all is far cheaper than two lookups for each frame.
+  boost::unordered_flat_map<Fingerprint, KnownCallers> known_callers_;
+  std::vector<symbols::CodeAddress> addresses_;
+  uint64_t lost_in_rings_ = 0;
+  uint64_t lost_by_final_count_ = 0;
+};
+
+}  // namespace jitprof::profile
