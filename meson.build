@@ -11,12 +11,16 @@ version_argument = '-DJITPROF_VERSION="@0@"'.format(meson.project_version())
 # Designated initializers leave members at their defaults on purpose.
 add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: 'cpp')
 
+# Loading shared libraries was a quarter of a run on a small recording. Those under the LGPL stay shared, so that they
+# can be replaced. The sanitizers need the shared libstdc++.
+static = get_option('static') and get_option('b_sanitize') == 'none'
+
 fmt = dependency('fmt')
 libdw = dependency('libdw')
 libelf = dependency('libelf')
-re2 = dependency('re2')
-xxhash = dependency('libxxhash')
-zstd = dependency('libzstd')
+re2 = dependency('re2', static: static)
+xxhash = dependency('libxxhash', static: static)
+zstd = dependency('libzstd', static: static)
 
 # Lowest row first: a folder uses only those before it.
 subdir('base')
@@ -34,6 +38,13 @@ subdir('agent')
 subdir('recorder')
 subdir('gate')
 subdir('cli')
+
+if static
+  cli_dependencies += declare_dependency(
+    link_args: ['-static-libgcc', '-static-libstdc++', '-Wl,--gc-sections'],
+    link_whole: static_library('fmt', 'base/fmt_library.cpp',
+      cpp_args: ['-fkeep-inline-functions', '-ffunction-sections'], dependencies: fmt))
+endif
 
 jitprof = executable('jitprof', cli_sources,
   cpp_args: version_argument,
@@ -55,6 +66,7 @@ alias_target('product', product)
 # What is only installed is not part of "product", which is built all day.
 subdir('musl')
 subdir('packaging')
+alias_target('installed', product)
 
 subdir('bench')
 

@@ -10,8 +10,9 @@ endif
 # -isysroot takes glibc's headers off the search path, and the last two folders bring the kernel's back.
 musl_arguments = [guest_arguments, '-include', 'musl/prelude.h', '-isysroot', musl_headers,
   '-idirafter' + musl_headers, '-idirafter/usr/include', '-idirafter/usr/include/@0@-linux-gnu'.format(machine)]
+musl_link_arguments = ['-B' + musl_libraries, '-L' + musl_libraries, '-lc']
 
 product += shared_library('profjvmti', agent_sources,
   include_directories: root, cpp_args: musl_arguments, override_options: guest_options, gnu_symbol_visibility: 'hidden',
-  link_args: ['-B' + musl_libraries, '-L' + musl_libraries, '-lc', agent_link_arguments], link_depends: agent_exports,
+  link_args: [musl_link_arguments, agent_link_arguments], link_depends: agent_exports,
   install: true, install_dir: 'lib/jitprof/musl')

@@ -7,3 +7,13 @@ if meson.can_run_host_binaries()
     custom_target(output: '_jitprof', command: [jitprof, '--completion', 'zsh'], capture: true,
       install: true, install_dir: get_option('datadir') / 'zsh/site-functions')]
 endif
+
+documents = get_option('datadir') / 'doc/jitprof'
+install_data('../CHANGELOG.md', '../LICENSE', '../README.md', install_dir: documents)
+install_subdir('../docs', install_dir: documents / 'docs', strip_directory: true)
+
+if has_musl
+  executable('starter', 'starter.cpp',
+    include_directories: root, cpp_args: musl_arguments, override_options: guest_options,
+    link_args: ['-static-pie', '-nodefaultlibs', musl_link_arguments, '-lgcc'], build_by_default: false)
+endif

@@ -8,4 +8,4 @@ report = declare_dependency(
     'firefox.cpp', 'gzip.cpp', 'pprof.cpp', 'script.cpp', 'script_fields.cpp', 'script_places.cpp',
     'comparison.cpp', 'diff.cpp',
     'flame_page.cpp', 'flame_timeline.cpp', flame_page,
-    dependencies: [arch, profile, dependency('minizip'), dependency('nlohmann_json')]))
+    dependencies: [arch, profile, dependency('minizip', static: static), dependency('nlohmann_json')]))

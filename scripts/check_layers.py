@@ -14,7 +14,7 @@ ROWS = [
     "symbols hotspot",
     "unwind",
     "profile",
-    "recorder inject report agent musl",
+    "recorder inject report agent musl packaging",
     "gate",
     "cli",
     "tests bench",
