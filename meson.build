@@ -12,8 +12,8 @@ version_argument = '-DJITPROF_VERSION="@0@"'.format(meson.project_version())
 add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: 'cpp')
 
 # Loading shared libraries was a quarter of a run on a small recording. Those under the LGPL stay shared, so that they
-# can be replaced. The sanitizers need the shared libstdc++.
-static = get_option('static') and get_option('b_sanitize') == 'none'
+# can be replaced. The sanitizers need the shared libstdc++, and only g++ can compile base/fmt_library.cpp.
+static = get_option('static') and get_option('b_sanitize') == 'none' and cpp.get_id() == 'gcc'
 
 fmt = dependency('fmt')
 libdw = dependency('libdw')

@@ -13,6 +13,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "base/host.h"
+
 // Before glibc 2.34 these are in libdl, which only some programs load. Every Java launcher does.
 #pragma weak dladdr
 #pragma weak dlopen
@@ -113,12 +115,17 @@ extern "C" __attribute__((visibility("default"))) int JLI_Launch(
                          rules_out_agent_in_text(std::getenv("JAVA_TOOL_OPTIONS"), 1) ||
                          rules_out_agent_in_text(std::getenv("_JAVA_OPTIONS"), 1);
   char* option = ruled_out ? nullptr : agent_option(is_tool != 0);
-  if (char** longer = option != nullptr ? static_cast<char**>(std::calloc(argc + 2, sizeof(char*))) : nullptr) {
-    longer[0] = argv[0];
-    longer[1] = option;
-    for (int i = 1; i < argc; ++i) longer[i + 1] = argv[i];
+  if (char** longer = option != nullptr ? static_cast<char**>(std::calloc(argc + 3, sizeof(char*))) : nullptr) {
+    int count = 0;
+    longer[count++] = argv[0];
+    longer[count++] = option;
+    // Compiled Java code keeps frame pointers only on request. The user's own options come later, and so they win.
+    if (!jitprof::kHostHasUnwinder) {
+      longer[count++] = const_cast<char*>(is_tool != 0 ? "-J-XX:+PreserveFramePointer" : "-XX:+PreserveFramePointer");
+    }
+    for (int i = 1; i < argc; ++i) longer[count++] = argv[i];
     argv = longer;
-    ++argc;
+    argc = count;
   }
   const auto launch = reinterpret_cast<decltype(&JLI_Launch)>(dlsym(RTLD_NEXT, "JLI_Launch"));
   return launch(argc, argv, tool_argc, tool_argv, class_count, classes, full_version, dot_version, program, launcher,

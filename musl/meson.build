@@ -1,7 +1,8 @@
 # The agent for musl. It is built at musl/libprofjvmti.so beside the other, where record looks for it.
 machine = host_machine.cpu_family()
-musl_headers = '/usr/include/@0@-linux-musl'.format(machine)
-musl_libraries = '/usr/lib/@0@-linux-musl'.format(machine)
+sysroot = meson.get_external_property('sys_root', '')
+musl_headers = sysroot + '/usr/include/@0@-linux-musl'.format(machine)
+musl_libraries = sysroot + '/usr/lib/@0@-linux-musl'.format(machine)
 has_musl = get_option('musl').require(fs.is_dir(musl_headers), error_message: 'install musl-dev').allowed()
 if not has_musl
   subdir_done()
@@ -9,7 +10,8 @@ endif
 
 # -isysroot takes glibc's headers off the search path, and the last two folders bring the kernel's back.
 musl_arguments = [guest_arguments, '-include', 'musl/prelude.h', '-isysroot', musl_headers,
-  '-idirafter' + musl_headers, '-idirafter/usr/include', '-idirafter/usr/include/@0@-linux-gnu'.format(machine)]
+  '-idirafter' + musl_headers, '-idirafter' + sysroot + '/usr/include',
+  '-idirafter@0@/usr/include/@1@-linux-gnu'.format(sysroot, machine)]
 musl_link_arguments = ['-B' + musl_libraries, '-L' + musl_libraries, '-lc']
 
 product += shared_library('profjvmti', agent_sources,

@@ -53,3 +53,23 @@ allow_sampling_until_exit() {
   trap "as_root tee $setting <<<$level >/dev/null" EXIT
   as_root tee "$setting" <<<2 >/dev/null
 }
+
+# Usage: run_tests FOLDER [SUITE...]
+# Runs test programs that are built, and ends with their tally.
+run_tests() {
+  local findings log=$1/meson-logs/testlog.json status=0
+  allow_sampling_until_exit
+
+  # Findings go to files, because a test that expects jitprof to fail would take a finding for that failure.
+  # Some tests run it as another user.
+  findings=$(mktemp -d)
+  chmod 1733 "$findings"
+  export ASAN_OPTIONS=log_path=$findings/report:handle_abort=1
+  export UBSAN_OPTIONS=log_path=$findings/report:print_stacktrace=1
+
+  rm -f "$log"
+  meson test --no-rebuild -C "$@" || status=$?
+  python3 scripts/summarize_tests.py "$log" "$findings" || status=$?
+  rm -r "$findings"
+  return "$status"
+}
