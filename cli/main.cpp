@@ -7,7 +7,7 @@ int main(int argc, char** argv) {
 
       inject_verb(),
 
-      report_verb(), annotate_verb(), flame_verb(), export_verb(), script_verb(),
+      report_verb(), annotate_verb(), flame_verb(), export_verb(), script_verb(), archive_verb(), buildid_list_verb(),
 
       diff_verb(),   gate_verb(),
   };

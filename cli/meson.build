@@ -1,5 +1,7 @@
 cli_sources = files(
   'annotate.cpp',
+  'archive.cpp',
+  'buildid_list.cpp',
   'diff.cpp',
   'export.cpp',
   'flame.cpp',

@@ -23,6 +23,7 @@ struct Arguments {
   bool stdio = false;
   bool stats = false;
   bool jit = false;
+  bool group = false;
   bool children = false;
   bool no_children = false;
   bool sample_counts = false;
@@ -50,6 +51,7 @@ int run(Arguments& arguments) {
   report::TableOptions table{.keys = report::parse_sort_keys(arguments.sort),
                              .shows_sample_counts = arguments.sample_counts,
                              .is_relative = arguments.percentage == "relative",
+                             .groups_events = arguments.group,
                              .percent_limit = arguments.percent_limit,
                              .call_percent_limit = call_percent_limit(arguments)};
   if (arguments.children) table.shares = report::Shares::kTotalThenSelf;
@@ -89,6 +91,7 @@ Verb report_verb() {
                   {"--percent-limit", &arguments->percent_limit, "PERCENT", "Print the rows with at least this share"},
                   {"--children", &arguments->children, "", "Order by total time, which includes callees"},
                   {"--no-children", &arguments->no_children, "", "Show self time only"},
+                  {"--group", &arguments->group, "", "Show all events in one table, side by side"},
                   {"-n,--show-nr-samples", &arguments->sample_counts, "", "Show each row's own samples"},
                   {"-g,--call-graph", &arguments->call_graph, "", "Show each row's callers and callees"},
                   {"--percentage",

@@ -13,5 +13,7 @@ Verb annotate_verb();
 Verb diff_verb();
 Verb export_verb();
 Verb script_verb();
+Verb archive_verb();
+Verb buildid_list_verb();
 
 }  // namespace jitprof::cli

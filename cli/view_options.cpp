@@ -33,17 +33,18 @@ std::vector<uint32_t> ids_of(const std::vector<std::string>& lists) {
 
 }  // namespace
 
-std::vector<Option> ViewOptions::around(const std::vector<Option>& own, const Argument& argument) {
+std::vector<Option> InputOptions::around(const std::vector<Option>& own, const Argument& argument) {
   std::vector<Option> options = without_input(own);
-  options.insert(options.begin(),
-                 {"-i,--input", &inputs_, "FILE",
-                  "The recording (perf.data); - is standard input. Several, a folder or a pattern are read as one"});
+  options.insert(
+      options.begin(),
+      {"-i,--input", &inputs_, "FILE",
+       "The recording; - is standard input. Several, a folder or a pattern are read as one (default: perf.data)"});
   options.push_back(argument.name.empty() ? Option{"more", &words_, "FILE", "More recordings, after -i"}
                                           : Option{"argument", &words_, argument.name, argument.help});
   return options;
 }
 
-std::string ViewOptions::take_argument() {
+std::string InputOptions::take_argument() {
   for (auto word = words_.end(); word != words_.begin();) {
     if (--word; !inputs_.empty() && names_recordings(*word)) continue;
     std::string argument = std::move(*word);
@@ -53,9 +54,14 @@ std::string ViewOptions::take_argument() {
   return "";
 }
 
-std::vector<Option> ViewOptions::without_input(const std::vector<Option>& own) {
+std::vector<Option> InputOptions::without_input(const std::vector<Option>& own) {
+  std::vector<Option> options = own;
+  options.insert(options.begin(), {"-f,--force", &force_, "", "Read a recording that another user owns"});
+  return options;
+}
+
+std::vector<Option> ViewOptions::with_filters(const std::vector<Option>& own) {
   std::vector<Option> options = {
-      {"-f,--force", &force_, "", "Read a recording that another user owns"},
       {"--pid", &pids_, "PID,...", "Only these processes"},
       {"--tid", &tids_, "TID,...", "Only these threads"},
       {"-c,--comms", &thread_names_, "NAME,...", "Only threads with these names; names may hold * and ?"},
@@ -66,20 +72,20 @@ std::vector<Option> ViewOptions::without_input(const std::vector<Option>& own) {
       {"--time", &time_, "START,STOP", "Only this range, in seconds; +2 is two seconds after the first sample"},
       {"--no-repair", &no_repair_, "", "Show inlined methods as the JVM labelled them, stray labels included"},
   };
-  options.insert(options.begin() + 1, own.begin(), own.end());
+  options.insert(options.begin(), own.begin(), own.end());
   return options;
 }
 
-std::vector<perfdata::Recording> ViewOptions::open() const {
+std::vector<std::string> InputOptions::words() const {
   if (inputs_.empty() && !words_.empty()) {
     throw Error(fmt::format("the argument '{}' was not expected", words_.front()), "Name the recording with -i.");
   }
   std::vector<std::string> words = inputs_.empty() ? std::vector<std::string>{"perf.data"} : inputs_;
   words.insert(words.end(), words_.begin(), words_.end());
-  return open(words);
+  return words;
 }
 
-std::vector<perfdata::Recording> ViewOptions::open(const std::vector<std::string>& words) const {
+std::vector<perfdata::Recording> InputOptions::open(const std::vector<std::string>& words) const {
   std::vector<perfdata::Recording> recordings;
   for (const std::string& path : recording_paths(words)) {
     if (!force_) perfdata::require_own_file(path);

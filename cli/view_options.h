@@ -12,28 +12,50 @@ struct Argument {
   std::string help;
 };
 
-/// The options that every view of a recording has: its input, and the one set of filters.
-class ViewOptions {
+/// The options that name a verb's recordings.
+class InputOptions {
  public:
-  /// The input's options, then `own`, then the filters. They point into this object.
-  /// `argument` has the name and help of what take_argument() gives, if the view calls that.
+  /// These options around `own`. They point into this object.
+  /// `argument` has the name and help of the words that are no option, if they are not just more recordings.
   std::vector<Option> around(const std::vector<Option>& own, const Argument& argument = {});
-  /// The same without -i, for a view that names its recordings itself.
+  /// The same without -i, for a verb that names its recordings itself.
   std::vector<Option> without_input(const std::vector<Option>& own);
 
-  /// For a view that takes one word beside its options: the last that names no recording. Empty if there is none.
+  /// For a verb that takes one word beside its options: the last that names no recording. Empty if there is none.
   std::string take_argument();
+  /// For a verb whose recordings need no -i.
+  void allow_bare_recordings() { std::ranges::move(std::exchange(words_, {}), std::back_inserter(inputs_)); }
 
-  /// All throw Error.
-  std::vector<perfdata::Recording> open() const;
-  /// See recording_paths().
+  // All throw Error.
+
+  /// As recording_paths() takes them.
+  std::vector<std::string> words() const;
+  std::vector<perfdata::Recording> open() const { return open(words()); }
   std::vector<perfdata::Recording> open(const std::vector<std::string>& words) const;
-  profile::Filter filter() const;
 
  private:
   std::vector<std::string> inputs_;
   std::vector<std::string> words_;
   bool force_ = false;
+};
+
+/// The options that every view of a recording has: its input, and the one set of filters.
+class ViewOptions : public InputOptions {
+ public:
+  /// As InputOptions's, with the filters after `own`.
+  std::vector<Option> around(const std::vector<Option>& own, const Argument& argument = {}) {
+    return InputOptions::around(with_filters(own), argument);
+  }
+  std::vector<Option> without_input(const std::vector<Option>& own) {
+    return InputOptions::without_input(with_filters(own));
+  }
+
+  /// Throws Error.
+  profile::Filter filter() const;
+
+ private:
+  std::vector<Option> with_filters(const std::vector<Option>& own);
+
   bool no_repair_ = false;
   std::string time_;
   std::vector<std::string> events_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <filesystem>
 #include <unordered_set>
 
 #include "base/error.h"
@@ -100,6 +101,19 @@ void copy_perf_maps(const perfdata::Recording& input, const OutputFolder& folder
   notes.insert(notes.end(), problems.all().begin(), problems.all().end());
 }
 
+/// What the recorder or an archive kept of libraries and of the kernel.
+void adopt_symbols(const std::string& input_folder, const OutputFolder& folder) {
+  for (const std::string& subfolder : {std::string("."), std::string(symbols::kArchivedFolder)}) {
+    std::error_code absent;
+    for (const auto& entry : std::filesystem::directory_iterator(input_folder + "/" + subfolder, absent)) {
+      const std::string name = subfolder + "/" + entry.path().filename().string();
+      if (!base_name(name).starts_with("library-") && name != symbols::kArchivedKernelSymbols) continue;
+      folder.make_folder(subfolder);
+      folder.adopt(entry.path(), name);
+    }
+  }
+}
+
 }  // namespace
 
 Outcome inject(const Request& request) {
@@ -123,6 +137,7 @@ Outcome inject(const Request& request) {
     for (std::string& note : dump->notes()) outcome.notes.push_back(std::move(note));
   }
   copy_perf_maps(input, folder, outcome.notes);
+  adopt_symbols(jit_folder_of(request.input), folder);
   const std::string summary = jitdump::summary_path(jit_folder_of(request.input));
   if (access(summary.c_str(), F_OK) == 0) folder.adopt(summary, jitdump::summary_path("."));
 

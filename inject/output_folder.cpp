@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 bool belongs_to_a_recording(const fs::directory_entry& entry) {
   const std::string name = entry.path().filename();
   return entry.is_directory() || name.starts_with("jitted-") || name.starts_with("jit-") ||
-         (name.starts_with("perf-") && name.ends_with(".map")) ||
+         name.starts_with("library-") || name == "kallsyms" || (name.starts_with("perf-") && name.ends_with(".map")) ||
          entry.path() == jitdump::summary_path(entry.path().parent_path());
 }
 

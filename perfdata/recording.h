@@ -22,6 +22,7 @@ class Recording {
   /// The header shows that the file lost its end or was never finished. A stream's cut() knows of more cases.
   bool cut() const { return cut_; }
   bool is_pipe() const { return is_pipe_; }
+  Bytes file() const { return file_.bytes(); }
   /// The records, as far as the file holds them.
   Bytes data() const { return data_; }
   uint64_t data_offset() const { return data_.data() - file_.bytes().data(); }

@@ -37,7 +37,6 @@ OpenProfile::OpenProfile(LoadOptions options)
       symbols_(profile.frames, {options_.lines, options_.filter.scopes, options_.names_native_code}),
       builder_(profile, options_.filter, options_.on_sample) {}
 
-// Otherwise the latest is kept, so that a command that leaves its profile to the exit does not pay for freeing it.
 void OpenProfile::keep(Source source) {
   if (!options_.keeps_code) sources_.clear();
   sources_.push_back(std::move(source));

@@ -18,7 +18,6 @@ struct Source {
   const perfdata::Recording& recording;
   Machine machine;
   std::unique_ptr<symbols::Resolver> resolver;  ///< as of the latest record that was read
-  std::optional<jitdump::Summary> summary;
 };
 
 /// A sample with all that the recording has of it, for views that need more than the profile keeps.
@@ -59,7 +58,7 @@ class OpenProfile {
   /// the clock of the first recording. With `keeps_code`, the recordings must outlive this object. Throws Error.
   void add(perfdata::Recordings recordings);
 
-  /// With `keeps_code`, all that were added.
+  /// With `keeps_code`, all that were added; otherwise the latest. One is usable only while its recording is open.
   const std::vector<Source>& sources() const { return sources_; }
 
   Profile profile;

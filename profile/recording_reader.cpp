@@ -153,7 +153,6 @@ Source RecordingReader::finish() {
   }
   if (std::string advice = unwinder_.advice(); !advice.empty()) profile_.add_note(std::move(advice));
   for (std::string& note : resolver_.notes()) profile_.add_note(std::move(note));
-  source_.summary = std::move(summary_);
   return std::move(source_);
 }
 

@@ -1,4 +1,6 @@
 subdir('page')
+# Static, since the shared library would load libxml2 and ICU at each start. Its tar writer needs only zlib.
+libarchive = cpp.find_library('archive', static: true, has_headers: 'archive.h')
 report = declare_dependency(
   dependencies: profile,
   link_with: static_library('report',
@@ -6,6 +8,7 @@ report = declare_dependency(
     'source_archive.cpp', 'source_finder.cpp',
     'collapsed.cpp', 'quality_text.cpp', 'record_counts.cpp', 'rows.cpp', 'sort_keys.cpp', 'table.cpp',
     'firefox.cpp', 'gzip.cpp', 'pprof.cpp', 'script.cpp', 'script_fields.cpp', 'script_places.cpp',
+    'build_ids.cpp', 'packer.cpp', 'tar_writer.cpp',
     'comparison.cpp', 'diff.cpp',
     'flame_page.cpp', 'flame_timeline.cpp', flame_page,
-    dependencies: [arch, profile, dependency('minizip', static: static), dependency('nlohmann_json')]))
+    dependencies: [arch, libarchive, profile, dependency('minizip', static: static), dependency('nlohmann_json')]))

@@ -16,6 +16,8 @@ struct TableOptions {
   bool shows_sample_counts = false;
   /// Shares are of the samples that the filter selects, rather than of all in the time range.
   bool is_relative = false;
+  /// One table, with each event's shares side by side. The first event orders the rows, and has the calls.
+  bool groups_events = false;
   /// Leaves out rows whose shares are all smaller. Nullopt gives a screenful of the hottest.
   std::optional<double> percent_limit;
   /// If set, each row lists the callers and callees that reach this percentage.

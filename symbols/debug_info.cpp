@@ -3,10 +3,14 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <fmt/core.h>
+#include <gelf.h>
+#include <sys/mman.h>
 #include <zlib.h>
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/file.h"
 #include "jitdump/side_reader.h"
 #include "symbols/used_file.h"
 
@@ -88,13 +92,50 @@ Bytes content_of(const ElfFile& file) {
   return bytes_of({bytes, size});
 }
 
+std::string hex_of(Bytes build_id) {
+  std::string digits;
+  for (const uint8_t byte : build_id) digits += fmt::format("{:02x}", byte);
+  return digits;
+}
+
+std::string without_dwarf(const ElfFile& debug_file) {
+  const Descriptor memory(memfd_create("symbols", MFD_CLOEXEC));
+  if (!memory) throw_system_error("memfd_create");
+  const std::unique_ptr<Elf, decltype(&elf_end)> copy(elf_begin(memory.get(), ELF_C_WRITE, nullptr), elf_end);
+  GElf_Ehdr header{};
+  gelf_getehdr(debug_file.get(), &header);
+  header.e_phnum = 0;
+  gelf_newehdr(copy.get(), gelf_getclass(debug_file.get()));
+  gelf_update_ehdr(copy.get(), &header);
+  // Symbols refer to sections by number, so all stay.
+  GElf_Shdr about;
+  for (Elf_Scn* at = nullptr;
+       (at = elf_nextscn(debug_file.get(), at)) != nullptr && gelf_getshdr(at, &about) != nullptr;) {
+    if (about.sh_type != SHT_SYMTAB && about.sh_type != SHT_STRTAB && about.sh_type != SHT_NOTE) {
+      about.sh_type = SHT_NOBITS;
+      about.sh_flags &= SHF_ALLOC | SHF_WRITE | SHF_EXECINSTR;
+    }
+    Elf_Scn* section = elf_newscn(copy.get());
+    gelf_update_shdr(section, &about);
+    const Elf_Data* content = elf_getdata(at, nullptr);
+    Elf_Data* data = elf_newdata(section);
+    if (content == nullptr || data == nullptr) continue;
+    *data = *content;
+    if (about.sh_type == SHT_NOBITS) data->d_buf = nullptr;
+  }
+  if (elf_update(copy.get(), ELF_C_WRITE) < 0) {
+    throw Error(fmt::format("cannot copy the symbols of the debug file with build id {}: {}",
+                            hex_of(debug_file.build_id()), elf_errmsg(-1)),
+                "Add --native-lines, which keeps the whole file.");
+  }
+  return read_file(fmt::format("/proc/self/fd/{}", memory.get())).value_or("");
+}
+
 std::optional<ElfFile> open_debug_file(const ElfFile& file, const std::string& path) {
   const Bytes build_id = file.build_id();
   std::vector<std::string> places = {path + std::string(kDebugSuffix)};
   if (!build_id.empty()) {
-    std::string digits;
-    for (const uint8_t byte : build_id) digits += fmt::format("{:02x}", byte);
-    places.push_back(fmt::format("{}/.build-id/{}.debug", kDebugRoot, digits.insert(2, "/")));
+    places.push_back(fmt::format("{}/.build-id/{}.debug", kDebugRoot, hex_of(build_id).insert(2, "/")));
   }
   GElf_Word checksum = 0;
   if (const char* link = dwelf_elf_gnu_debuglink(file.get(), &checksum)) {

@@ -10,6 +10,11 @@ namespace jitprof::symbols {
 /// All the bytes of the file.
 Bytes content_of(const ElfFile& file);
 
+std::string hex_of(Bytes build_id);
+
+/// A copy of a separate debug file that has only its symbols and notes. Throws Error.
+std::string without_dwarf(const ElfFile& debug_file);
+
 /// The separate debug file of the ELF file at `path`, beside it, by its build id or by its debug link.
 /// Only local files are tried.
 std::optional<ElfFile> open_debug_file(const ElfFile& file, const std::string& path);

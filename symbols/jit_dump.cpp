@@ -130,8 +130,10 @@ std::vector<std::string> JitDump::notes() const {
         fmt::format("{} does not belong to its dump, so inlined methods, tiers and unloads are unknown.", side_path));
   }
   if (damaged_scope_tables_ > 0) {
-    notes.push_back(fmt::format("{} is damaged: {} compiled methods are shown without their inlined methods and lines.",
-                                side_path, damaged_scope_tables_));
+    notes.push_back(
+        fmt::format("{} is damaged, or inlines more than {} levels deep: {} compiled methods are shown without their "
+                    "inlined methods and lines.",
+                    side_path, jitdump::kMaxInlineDepth, damaged_scope_tables_));
   }
   return notes;
 }

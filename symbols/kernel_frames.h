@@ -8,12 +8,17 @@
 
 namespace jitprof::symbols {
 
-/// Names kernel code from the symbols that the recorder kept, or else from /proc/kallsyms if that is the recorded
-/// kernel's.
+/// Names kernel code from the symbols that the recorder or an archive kept, or else from /proc/kallsyms if that is the
+/// recorded kernel's.
 class KernelFrames {
  public:
   KernelFrames(const perfdata::Recording& recording, SymbolStore& store, std::string kept_symbols, Notes& notes)
-      : recording_(recording), store_(store), frames_(store.frames()), notes_(notes), kept_(std::move(kept_symbols)) {}
+      : recording_(recording),
+        store_(store),
+        frames_(store.frames()),
+        notes_(notes),
+        kept_(kept_symbols.empty() ? archived_kernel_symbols(jit_folder_of(recording.path()))
+                                   : std::move(kept_symbols)) {}
 
   /// `kernel` is the process perfdata::kKernelPid.
   FrameId frame_at(const Process& kernel, uint64_t address);

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "symbols/callchain.h"
+#include "symbols/debug_info.h"
 
 namespace jitprof::symbols {
 namespace {
@@ -42,11 +43,18 @@ bool is_anonymous(std::string_view path) {
 
 // A deleted file's inode is soon used again, so the path tells them apart.
 std::string library_copy_path(const std::string& jit_folder, const FileIdentity& library) {
-  std::string id = library.build_id.empty()
-                       ? fmt::format("{}-{:x}", library.inode, XXH3_64bits(library.path.data(), library.path.size()))
-                       : "";
-  for (const uint8_t byte : bytes_of(library.build_id)) id += fmt::format("{:02x}", byte);
+  const std::string id = library.build_id.empty() ? fmt::format("{}-{:x}", library.inode,
+                                                                XXH3_64bits(library.path.data(), library.path.size()))
+                                                  : hex_of(bytes_of(library.build_id));
   return fmt::format("{}/library-{}.so", jit_folder, id);
+}
+
+std::string archived_kernel_symbols(const std::string& jit_folder) {
+  return read_file(fmt::format("{}/{}", jit_folder, kArchivedKernelSymbols)).value_or("");
+}
+
+FileIdentity identity_of(const perfdata::Mmap& mmap) {
+  return {std::string(mmap.path), std::string(text_of(mmap.build_id.bytes())), mmap.inode};
 }
 
 bool is_image_path(std::string_view path) { return parse_image_name(path).has_value(); }
@@ -93,8 +101,7 @@ void ProcessTable::fork(const perfdata::Task& task) {
 }
 
 Mapping ProcessTable::file_mapping(const perfdata::Mmap& mmap) {
-  FileIdentity file{std::string(mmap.path), std::string(text_of(mmap.build_id.bytes())), mmap.inode};
-  return {&*files_.insert(std::move(file)).first, mmap.address, mmap.file_offset};
+  return {&*files_.insert(identity_of(mmap)).first, mmap.address, mmap.file_offset};
 }
 
 void ProcessTable::add_mapping(const perfdata::Mmap& mmap, uint64_t time) {

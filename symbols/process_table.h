@@ -24,11 +24,18 @@ struct FileIdentity {
   auto operator<=>(const FileIdentity&) const = default;
 };
 
+FileIdentity identity_of(const perfdata::Mmap& mmap);
+
 /// Where the recorder keeps what it could save of a library that was deleted once it was loaded.
 std::string library_copy_path(const std::string& jit_folder, const FileIdentity& library);
 
 /// The subfolder of F.jit/ in which an archive has whole libraries, named as those copies are.
 inline constexpr std::string_view kArchivedFolder = "archived";
+/// Where in F.jit/ an archive has the lines of /proc/kallsyms that the samples need.
+inline constexpr std::string_view kArchivedKernelSymbols = "archived/kallsyms";
+
+/// Empty if the folder has none.
+std::string archived_kernel_symbols(const std::string& jit_folder);
 
 struct Mapping {
   const FileIdentity* file = nullptr;  ///< null for anonymous memory; equal files have equal pointers

@@ -88,6 +88,8 @@ TEST_CASE("events join by name, and a copy of a recording counts once") {
   both.recording.add_event("cpu-clock");
   both.recording.metadata().events[0].name = "page-faults";
   for (const uint32_t event : {0, 1}) both.recording.sample(200 * kNsPerSecond, Chunk::kPid, {Chunk::in(0)}, event);
+  both.compile(20, 1, both.method("grow"));
+  both.recording.sample(201 * kNsPerSecond, Chunk::kPid, {Chunk::in(1)});
   both.write_to(scratch, "all/b");
   Chunk("web", 100, {101, 102}).write_to(scratch, "all/a");
   Chunk("web", 100, {50}).write_to(scratch, "all/a.old");
@@ -95,9 +97,14 @@ TEST_CASE("events join by name, and a copy of a recording counts once") {
 
   const std::string report = scratch.output_of("jitprof report -i all");
   CHECK(contains(report, "Samples: 3 of event 'cpu-clock'"));
-  CHECK(contains(report, "Samples: 1 of event 'page-faults'"));
+  CHECK(contains(report, "Samples: 2 of event 'page-faults'"));
   CHECK(contains(report, "all/a.jitted is left out: it is a copy of all/a."));
-  CHECK(scratch.output_of("jitprof export -i all --event page-faults") == "app.Main.work 1\n");
+  CHECK(contains(scratch.output_of("jitprof report -i all --group -n"),
+                 "'page-faults', 0.002 s of CPU time\n#\n"
+                 "#   Self    Self    Total    Total   Samples   Samples  Library  Method\n"
+                 " 100.00%  50.00%  100.00%   50.00%         3         1  [JIT]    app.Main.work\n"
+                 "   0.00%  50.00%    0.00%   50.00%         0         1  [JIT]    app.Main.grow\n"));
+  CHECK(scratch.output_of("jitprof export -i all --event page-faults") == "app.Main.grow 1\napp.Main.work 1\n");
   CHECK(contains(scratch.run("jitprof report -i all --event cycles").err, "only cpu-clock, page-faults"));
   CHECK(contains(scratch.run("jitprof report -i home").err, "the folder home holds no recording"));
   CHECK(contains(scratch.run("jitprof report -i all/a.jit").err, "is only the folder"));

@@ -1,2 +1,2 @@
 suites += {'report': [files('annotate_test.cpp', 'export_test.cpp', 'jit_view_test.cpp', 'diff_test.cpp', 'report_test.cpp',
-  'many_recordings_test.cpp'), jitdump]}
+  'archive_test.cpp', 'limits_test.cpp', 'many_recordings_test.cpp'), [jitdump, zstd]]}
