@@ -1,8 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
-#include "hotspot/jvm.h"
+#include "hotspot/heap_reader.h"
 
 namespace jitprof::hotspot {
 
@@ -15,12 +16,22 @@ struct JavaThread {
 /// The VM's Java threads, with their whole names. The kernel keeps only 15 bytes of each.
 class JavaThreads {
  public:
-  explicit JavaThreads(const Jvm& jvm);
+  /// `jvm` must outlive this, and stay where it is.
+  explicit JavaThreads(const Jvm& jvm) : jvm_(&jvm), heap_(jvm) {}
 
   std::vector<JavaThread> read(const std::function<bool(uint32_t tid)>& wants_name);
 
  private:
+  std::vector<uint64_t> list() const;
+  uint32_t tid_of(uint64_t thread) const;
+  std::string name_of(uint64_t thread);
+  void read_names(std::span<JavaThread*> threads);
+
   const Jvm* jvm_;
+  HeapReader heap_;
+  uint64_t thread_class_ = 0;
+  uint32_t name_offset_ = 0;
+  uint32_t owner_offset_ = 0;
 };
 
 }  // namespace jitprof::hotspot

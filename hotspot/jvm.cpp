@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "hotspot/vm_counters.h"
+
 namespace jitprof::hotspot {
 namespace {
 
@@ -11,7 +13,6 @@ constexpr uint64_t kMaxBlobSize = 64 << 20;
 constexpr int64_t kMaxFrameWords = 1 << 16;
 constexpr uint64_t kMaxPcDescBytes = 4 << 20;
 constexpr size_t kMaxCodelets = 4096;
-constexpr uint64_t kMaxCounters = 4096;
 
 /// JDK 8 gives HotSpot's own version, 25.UPDATE, and is the last release with a single code heap.
 constexpr int kLastVersionWithOneHeap = 8;
@@ -89,7 +90,7 @@ bool Jvm::has_started() {
 }
 
 std::string Jvm::text_at(uint64_t address) const {
-  std::array<char, 48> text{};
+  std::array<char, 80> text{};
   return memory_->read(address, text.data(), text.size() - 1) ? text.data() : "";
 }
 
@@ -116,6 +117,18 @@ std::optional<Blob> Jvm::read_blob(uint64_t address) const {
   return blob;
 }
 
+std::optional<std::vector<uint8_t>> Jvm::read_pc_descs(uint64_t blob) const {
+  const bool is_apart = static_cast<bool>(layout_.nmethod_immutable_data);
+  const uint64_t base = is_apart ? memory_->field(blob, layout_.nmethod_immutable_data) : blob;
+  const uint64_t start = memory_->field(blob, layout_.nmethod_pcs_offset);
+  const uint64_t size =
+      memory_->field(blob, is_apart ? layout_.nmethod_scopes_offset : layout_.nmethod_dependencies_offset) - start;
+  if (size > kMaxPcDescBytes) return std::nullopt;
+  std::vector<uint8_t> table(size);
+  if (!memory_->read(base + start, table.data(), size)) return std::nullopt;
+  return table;
+}
+
 bool Jvm::read_nmethod(Blob& blob) const {
   const uint64_t at = blob.address;
   blob.compile_id = memory_->field(at, layout_.nmethod_compile_id);
@@ -132,18 +145,13 @@ bool Jvm::read_nmethod(Blob& blob) const {
   blob.handlers_start = exception_handler >= blob.stubs_start ? exception_handler : blob.deopt_handlers[0];
   blob.original_pc_offset = static_cast<int32_t>(memory_->signed_field(at, layout_.nmethod_original_pc_offset));
 
-  const bool is_apart = static_cast<bool>(layout_.nmethod_immutable_data);
-  const uint64_t base = is_apart ? memory_->field(at, layout_.nmethod_immutable_data) : at;
-  const uint64_t start = memory_->field(at, layout_.nmethod_pcs_offset);
-  const uint64_t size =
-      memory_->field(at, is_apart ? layout_.nmethod_scopes_offset : layout_.nmethod_dependencies_offset) - start;
-  if (size > kMaxPcDescBytes) return false;
-  std::vector<uint8_t> table(size);
-  if (!memory_->read(base + start, table.data(), size)) return false;
+  const std::optional<std::vector<uint8_t>> table = read_pc_descs(at);
+  if (!table) return false;
+  const size_t size = table->size();
   blob.described_offsets.reserve(size / layout_.pc_desc_size);
   for (size_t entry = 0; entry + layout_.pc_desc_size <= size; entry += layout_.pc_desc_size) {
     uint32_t offset = 0;
-    std::memcpy(&offset, &table[entry + layout_.pc_desc_offset.offset], sizeof(offset));
+    std::memcpy(&offset, &(*table)[entry + layout_.pc_desc_offset.offset], sizeof(offset));
     // The table opens and closes with entries that lie outside the code.
     if (offset < blob.code_end - blob.code_start) blob.described_offsets.push_back(offset);
   }
@@ -179,17 +187,6 @@ InterpreterPart Jvm::interpreter_part(uint64_t pc) {
   return codelet == codelets_.end() ? InterpreterPart::kOther : codelet->part;
 }
 
-uint64_t Jvm::find_unloaded_class_counter() const {
-  const uint64_t counters = memory_->static_field(layout_.perf_data);
-  if (counters == 0) return 0;
-  uint64_t counter = counters + memory_->field(counters, layout_.counters_first);
-  for (uint64_t left = std::min(memory_->field(counters, layout_.counters_count), kMaxCounters); left > 0; --left) {
-    if (text_at(counter + memory_->field(counter, layout_.counter_name_offset)) == "java.cls.unloadedClasses") {
-      return counter + memory_->field(counter, layout_.counter_data_offset);
-    }
-    counter += memory_->field(counter, layout_.counter_size);
-  }
-  return 0;
-}
+uint64_t Jvm::find_unloaded_class_counter() const { return find_counter(*this, "java.cls.unloadedClasses"); }
 
 }  // namespace jitprof::hotspot

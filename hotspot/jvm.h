@@ -68,6 +68,13 @@ class Jvm {
 
   InterpreterPart interpreter_part(uint64_t pc);
 
+  /// A C string of the VM's, which may be cut short; empty if it cannot be read.
+  std::string text_at(uint64_t address) const;
+  /// Where a part of a blob lies, by whichever of the two fields this VM has.
+  uint64_t place_in(uint64_t blob, Field pointer, Field offset) const;
+  /// An nmethod's array of PcDescs.
+  std::optional<std::vector<uint8_t>> read_pc_descs(uint64_t blob) const;
+
   /// The address of the 64-bit count of unloaded classes; 0 under -XX:-UsePerfData, or while it is not yet made.
   uint64_t find_unloaded_class_counter() const;
 
@@ -79,8 +86,6 @@ class Jvm {
 
   Jvm(Memory& memory, const VmLayout& layout) : memory_(&memory), layout_(layout) {}
 
-  std::string text_at(uint64_t address) const;
-  uint64_t place_in(uint64_t blob, Field pointer, Field offset) const;
   bool read_nmethod(Blob& blob) const;
   void read_codelets();
 

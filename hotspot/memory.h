@@ -17,6 +17,8 @@ struct Field {
 class Memory {
  public:
   virtual bool read(uint64_t address, void* out, size_t size) = 0;
+  /// Forgets whatever is cached, so that a second look sees what has changed.
+  virtual void refresh() {}
 
   /// 0 if it cannot be read.
   template <typename T = uint64_t>

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "base/cursor.h"
+#include "hotspot/class_reader.h"
+#include "hotspot/unsigned5.h"
 
 namespace jitprof::hotspot {
 namespace {
@@ -10,42 +11,15 @@ namespace {
 constexpr uint64_t kHasLineTable = 1;
 /// 65,535 bytecodes, each with a long entry, stay under this.
 constexpr uint64_t kMaxConstMethodSize = 2 << 20;
-/// JDK-8292758 keeps zero bytes out of compressed integers.
-constexpr int kFirstVersionWithoutZeroBytes = 20;
-
-/// Empty if it cannot be a name. Freed memory reads as zeros, which modified UTF-8 never has.
-std::string read_symbol(const Jvm& jvm, uint64_t symbol) {
-  std::string text(static_cast<uint16_t>(jvm.memory().field(symbol, jvm.layout().symbol_length)), '\0');
-  const bool is_read = jvm.memory().read(symbol + jvm.layout().symbol_body.offset, text.data(), text.size());
-  return is_read && text.find('\0') == std::string::npos ? text : "";
-}
-
-std::string read_pool_symbol(const Jvm& jvm, uint64_t pool, uint64_t index) {
-  if (index == 0 || index >= jvm.memory().field(pool, jvm.layout().pool_length)) return {};
-  // JDK 8 to 11 mark some entries in the lowest bit.
-  return read_symbol(jvm, jvm.memory().value(pool + jvm.layout().pool_header_size + 8 * index) & ~uint64_t{1});
-}
-
-/// Pack200's UNSIGNED5, with the sign in the lowest bit.
-int32_t read_compressed(Cursor& in, uint32_t excluded_bytes) {
-  uint32_t sum = 0;
-  for (int shift = 0; shift <= 24; shift += 6) {
-    const uint32_t byte = in.u8();
-    sum += (byte - excluded_bytes) << shift;
-    if (byte < 192) break;
-  }
-  return static_cast<int32_t>((sum >> 1) ^ -(sum & 1));
-}
 
 // Each entry is the step from the last one: in one byte if it is small, else 0xFF and two integers.
 std::vector<LineStart> decode_lines(Bytes table, int version) {
-  const uint32_t excluded_bytes = version >= kFirstVersionWithoutZeroBytes ? 1 : 0;
   std::vector<LineStart> lines;
   LineStart at;
   Cursor in(table);
   while (const uint8_t step = in.u8()) {
-    at.bci += step == 0xFF ? read_compressed(in, excluded_bytes) : step >> 3;
-    at.line += step == 0xFF ? read_compressed(in, excluded_bytes) : step & 7;
+    at.bci += step == 0xFF ? read_signed5(in, version) : step >> 3;
+    at.line += step == 0xFF ? read_signed5(in, version) : step & 7;
     if (in.ok()) lines.push_back(at);
   }
   std::ranges::stable_sort(lines, {}, &LineStart::bci);
@@ -64,7 +38,7 @@ std::optional<LiveMethod> read_method(const Jvm& jvm, uint64_t address) {
   const uint64_t source_index =
       vm.pool_source_index ? memory.field(pool, vm.pool_source_index) : memory.field(holder, vm.class_source_index);
   LiveMethod method{
-      .facts = {.class_name = read_symbol(jvm, memory.field(holder, vm.class_name)),
+      .facts = {.class_name = read_class_name(jvm, holder),
                 .name = read_pool_symbol(jvm, pool, memory.field(constants, vm.const_method_name_index)),
                 .signature = read_pool_symbol(jvm, pool, memory.field(constants, vm.const_method_signature_index)),
                 .source_file = read_pool_symbol(jvm, pool, source_index),

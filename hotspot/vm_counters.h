@@ -4,6 +4,9 @@
 
 namespace jitprof::hotspot {
 
+/// The address of a 64-bit perf counter; 0 under -XX:-UsePerfData, or while it is not yet made.
+uint64_t find_counter(const Jvm& jvm, std::string_view name);
+
 /// Changes no later than the start of any collection that can unload classes or free compiled code, and seldom
 /// otherwise.
 class FreeingCounter {
@@ -13,7 +16,9 @@ class FreeingCounter {
   uint64_t read(Memory& uncached) const;
 
  private:
-  std::vector<Field> counters_;
+  std::vector<uint64_t> counters_;
+  Field java_heap_;
+  Field collections_;
 };
 
 }  // namespace jitprof::hotspot

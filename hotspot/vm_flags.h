@@ -15,5 +15,6 @@ struct VmFlag {
 };
 
 VmFlag find_flag(Memory& memory, const VmLayout& layout, std::string_view name);
+bool is_flag_on(Memory& memory, const VmLayout& layout, std::string_view name, bool if_absent = false);
 
 }  // namespace jitprof::hotspot

@@ -11,6 +11,8 @@ struct FieldName {
   std::string_view type;
   std::string_view name;
   Field VmLayout::* member;
+  /// Given where releases changed a field's meaning and kept its name.
+  std::string_view value_type = {};
 };
 
 // A member appears once for each place or name that some release from 8 on gives it.
@@ -85,6 +87,65 @@ constexpr auto kFields = std::to_array<FieldName>({
     {"JavaThread", "_osthread", &VmLayout::thread_os_thread},
     {"Thread", "_osthread", &VmLayout::thread_os_thread},
     {"OSThread", "_thread_id", &VmLayout::os_thread_id},
+    {"CodeBlob", "_size", &VmLayout::blob_size},
+    {"CodeBlob", "_oop_maps", &VmLayout::blob_oop_maps},
+    {"OopMapSet", "_om_count", &VmLayout::oop_map_count},
+    {"ImmutableOopMapSet", "_count", &VmLayout::oop_map_count},
+    {"CodeBlob", "_mutable_data", &VmLayout::blob_mutable_data},
+    {"CodeBlob", "_mutable_data_size", &VmLayout::blob_mutable_size},
+    {"CodeBlob", "_relocation_size", &VmLayout::blob_relocation_size},
+    {"CompiledMethod", "_scopes_data_begin", &VmLayout::nmethod_scopes_begin},
+    {"nmethod", "_metadata_offset", &VmLayout::nmethod_metadata_offset},
+    {"nmethod", "_immutable_data_size", &VmLayout::nmethod_immutable_size},
+    {"PcDesc", "_scope_decode_offset", &VmLayout::pc_desc_scope},
+    {"Flag", "flags", &VmLayout::flags},
+    {"JVMFlag", "flags", &VmLayout::flags},
+    {"Flag", "numFlags", &VmLayout::flag_count},
+    {"JVMFlag", "numFlags", &VmLayout::flag_count},
+    {"Flag", "_name", &VmLayout::flag_name},
+    {"JVMFlag", "_name", &VmLayout::flag_name},
+    {"Flag", "_addr", &VmLayout::flag_address},
+    {"JVMFlag", "_addr", &VmLayout::flag_address},
+    {"Flag", "_flags", &VmLayout::flag_bits},
+    {"JVMFlag", "_flags", &VmLayout::flag_bits},
+    {"Threads", "_thread_list", &VmLayout::first_thread},
+    {"JavaThread", "_next", &VmLayout::thread_next},
+    {"ThreadsSMRSupport", "_java_thread_list", &VmLayout::thread_list},
+    {"ThreadsList", "_length", &VmLayout::thread_list_length},
+    {"ThreadsList", "_threads", &VmLayout::thread_list_items},
+    {"JavaThread", "_threadObj", &VmLayout::thread_object, "oop"},
+    {"JavaThread", "_threadObj", &VmLayout::thread_object_handle, "OopHandle"},
+    {"Universe", "_collectedHeap", &VmLayout::java_heap},
+    {"CollectedHeap", "_total_collections", &VmLayout::heap_collections},
+    {"CollectedHeap", "_is_gc_active", &VmLayout::heap_is_collecting},
+    {"CollectedHeap", "_is_stw_gc_active", &VmLayout::heap_is_collecting},
+    {"Universe", "_narrow_oop._base", &VmLayout::narrow_oop_base},
+    {"CompressedOops", "_narrow_oop._base", &VmLayout::narrow_oop_base},
+    {"CompressedOops", "_base", &VmLayout::narrow_oop_base},
+    {"Universe", "_narrow_oop._shift", &VmLayout::narrow_oop_shift},
+    {"CompressedOops", "_narrow_oop._shift", &VmLayout::narrow_oop_shift},
+    {"CompressedOops", "_shift", &VmLayout::narrow_oop_shift},
+    {"Universe", "_narrow_klass._base", &VmLayout::narrow_class_base},
+    {"CompressedKlassPointers", "_narrow_klass._base", &VmLayout::narrow_class_base},
+    {"CompressedKlassPointers", "_base", &VmLayout::narrow_class_base},
+    {"Universe", "_narrow_klass._shift", &VmLayout::narrow_class_shift},
+    {"CompressedKlassPointers", "_narrow_klass._shift", &VmLayout::narrow_class_shift},
+    {"CompressedKlassPointers", "_shift", &VmLayout::narrow_class_shift},
+    {"oopDesc", "_metadata._klass", &VmLayout::object_class},
+    {"Klass", "_super", &VmLayout::class_super},
+    {"Klass", "_layout_helper", &VmLayout::class_layout},
+    {"InstanceKlass", "_constants", &VmLayout::class_pool},
+    {"InstanceKlass", "_fields", &VmLayout::class_fields},
+    {"InstanceKlass", "_java_fields_count", &VmLayout::class_field_count},
+    {"InstanceKlass", "_fieldinfo_stream", &VmLayout::class_field_stream},
+    {"Array<int>", "_length", &VmLayout::metadata_array_length},
+    {"Array<u1>", "_data", &VmLayout::metadata_array_items},
+    {"ZGlobalsForVMStructs", "_instance_p", &VmLayout::z_globals},
+    {"XGlobalsForVMStructs", "_instance_p", &VmLayout::x_globals},
+    {"ZGlobalsForVMStructs", "_ZAddressBadMask", &VmLayout::z_bad_mask},
+    {"XGlobalsForVMStructs", "_XAddressBadMask", &VmLayout::z_bad_mask},
+    {"ZGlobalsForVMStructs", "_ZPointerLoadBadMask", &VmLayout::z_load_bad_mask},
+    {"ZGlobalsForVMStructs", "_ZPointerLoadShift", &VmLayout::z_load_shift},
 });
 
 struct TypeName {
@@ -97,6 +158,8 @@ constexpr auto kTypes = std::to_array<TypeName>({
     {"ConstMethod", &VmLayout::const_method_header_size},
     {"ConstantPool", &VmLayout::pool_header_size},
     {"PcDesc", &VmLayout::pc_desc_size},
+    {"Flag", &VmLayout::flag_size},
+    {"JVMFlag", &VmLayout::flag_size},
 });
 
 /// JDK 25 has about 900 fields; the limit only stops a walk through garbage.
@@ -154,9 +217,11 @@ class TableReader {
       const Name name(memory_, entry + name_at);
       for (size_t i = 0; i < kFields.size(); ++i) {
         if (kFields[i].type != type || kFields[i].name != name.view()) continue;
+        const Name value_type(memory_, entry + value_type_at);
+        if (!kFields[i].value_type.empty() && kFields[i].value_type != value_type.view()) continue;
         const bool is_static = memory_.value<int32_t>(entry + is_static_at) != 0;
         (layout_.*kFields[i].member).offset = memory_.value<int64_t>(entry + (is_static ? address_at : offset_at));
-        value_types_[i] = Name(memory_, entry + value_type_at);
+        value_types_[i] = value_type;
       }
     };
     for_each_entry("gHotSpotVMStructs", "gHotSpotVMStructEntryArrayStride", "gHotSpotVMStructEntryTypeNameOffset",

@@ -11,6 +11,8 @@ namespace jitprof::hotspot {
 struct VmLayout {
   // Static fields.
   Field major_version, code_heap, code_heaps, interpreter_code, call_stub_return, perf_data;
+  Field flags, flag_count, java_heap, first_thread, thread_list, narrow_oop_base, narrow_oop_shift, narrow_class_base;
+  Field narrow_class_shift, z_globals, x_globals;
 
   Field list_length, list_items;
   Field heap_memory, heap_segment_map, heap_log2_segment_size, space_start, space_end, block_used;
@@ -22,6 +24,8 @@ struct VmLayout {
   Field nmethod_dependencies_offset, nmethod_exception_offset, pc_desc_offset;
   Field nmethod_deopt_handler, nmethod_deopt_handler_offset, nmethod_handle_deopt_handler;
   Field nmethod_handle_deopt_handler_offset;
+  Field blob_size, blob_oop_maps, oop_map_count, blob_mutable_data, blob_mutable_size, blob_relocation_size;
+  Field nmethod_scopes_begin, nmethod_metadata_offset, nmethod_immutable_size, pc_desc_scope;
 
   Field queue_buffer, queue_end, codelet_size, codelet_description;
 
@@ -32,10 +36,17 @@ struct VmLayout {
 
   Field counters_first, counters_count, counter_size, counter_name_offset, counter_data_offset;
 
-  Field thread_os_thread, os_thread_id;
+  Field thread_os_thread, os_thread_id, thread_next, thread_object, thread_object_handle;
+  Field thread_list_length, thread_list_items;
+
+  Field flag_name, flag_address, flag_bits;
+
+  Field heap_collections, heap_is_collecting, object_class, class_super, class_layout, class_pool;
+  Field class_fields, class_field_count, class_field_stream, metadata_array_length, metadata_array_items;
+  Field z_bad_mask, z_load_bad_mask, z_load_shift;
 
   uint32_t block_header_size = 0, const_method_header_size = 0, pool_header_size = 0;
-  uint32_t pc_desc_size = 0;
+  uint32_t pc_desc_size = 0, flag_size = 0;
 };
 
 /// Gives the address of one of libjvm's exported symbols, or 0.

@@ -16,7 +16,7 @@ class ProcessMemory final : public hotspot::Memory {
   /// Small reads are served from blocks that were read since the last refresh().
   bool read(uint64_t address, void* out, size_t size) override;
   bool read_directly(uint64_t address, void* out, size_t size);
-  void refresh() { ++generation_; }
+  void refresh() override { ++generation_; }
 
   /// The errno value of a refused open, or ESRCH once the process has exited; 0 while all is well.
   int failure() const { return failure_; }
