@@ -149,7 +149,7 @@ std::optional<CompiledScopes> read_scopes(const Jvm& jvm, const Blob& blob) {
   Memory& memory = jvm.memory();
   const Header header = read_header(jvm, blob.address);
   CompiledScopes result{.tier = static_cast<uint8_t>(memory.field(blob.address, jvm.layout().nmethod_tier)),
-                        .is_osr = memory.signed_field(blob.address, jvm.layout().nmethod_entry_bci) > kNormalEntryBci};
+                        .is_osr = memory.signed_field(blob.address, jvm.layout().nmethod_entry_bci) != kNormalEntryBci};
   if (blob.kind == BlobKind::kCompiled && !add_scopes(jvm, blob, header, result)) return std::nullopt;
 
   // Freeing starts with the parts outside the code cache, and shows in the header.
