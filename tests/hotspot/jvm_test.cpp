@@ -3,6 +3,8 @@
 #include <map>
 
 #include "hotspot/method_reader.h"
+#include "hotspot/scope_reader.h"
+#include "hotspot/stub_names.h"
 #include "tests/hotspot/fake_vm.h"
 
 namespace jitprof::test {
@@ -94,6 +96,40 @@ TEST_CASE("garbage in the VM gives no blob that misses its address and no method
       ++found;
     }
     if (const auto read = hotspot::read_method(jvm, method)) REQUIRE(read->facts.signature.starts_with('('));
+  }
+  CHECK(found > 100);
+  CHECK(found < 1900);
+}
+
+TEST_CASE("garbage in the VM gives no scope or stub that points astray") {
+  std::mt19937_64 random(2);
+  int found = 0;
+  for (int round = 0; round < 2000; ++round) {
+    FakeVm vm;
+    // One method, then two scopes of it: at 1, and at 4 with the first as its caller.
+    Code code = {0x77, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 5, 1, 1, 8};
+    code.resize(96);
+    const uint64_t start = vm.add_nmethod(code, {.frame_size = 48, .described = {1, 4}});
+    const uint64_t blob = vm.jvm().read_blob(start).value().address;
+    const auto add_field = [&](uint64_t value) {
+      return hotspot::Field{static_cast<int64_t>(vm.add_words({value}) - blob)};
+    };
+    vm.layout.nmethod_metadata_offset = add_field(start - blob);
+    vm.layout.nmethod_scopes_begin = add_field(start + 8);
+    vm.layout.pc_desc_scope = vm.layout.pc_desc_offset;
+    const uint64_t stub_list = vm.add_words({vm.add_words({0, 0, vm.add_text("stub"), start, start + 9, 0})});
+    vm.corrupt(random, round % 20);
+    const hotspot::Jvm jvm = vm.jvm();
+    const auto read = jvm.read_blob(start);
+    if (!read) continue;
+    for (const auto& stub : hotspot::read_stubs(jvm, *read, stub_list))
+      REQUIRE((read->code_start <= stub.start && stub.start < stub.end && stub.end <= read->code_end));
+    const auto table = hotspot::read_scopes(jvm, *read);
+    if (!table) continue;
+    found += table->scopes.size() == 2;
+    for (uint32_t i = 0; i < table->scopes.size(); ++i)
+      REQUIRE((table->scopes[i].caller < i || table->scopes[i].caller == UINT32_MAX));
+    for (const auto& range : table->ranges) REQUIRE(range.scope < table->scopes.size());
   }
   CHECK(found > 100);
   CHECK(found < 1900);
