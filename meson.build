@@ -36,6 +36,7 @@ subdir('inject')
 subdir('report')
 subdir('agent')
 subdir('recorder')
+subdir('counting')
 subdir('gate')
 subdir('cli')
 

@@ -5,9 +5,11 @@ int main(int argc, char** argv) {
   const std::vector<Verb> verbs = {
       record_verb(),
 
+      stat_verb(),   list_verb(),     evlist_verb(),
+
       inject_verb(),
 
-      report_verb(), annotate_verb(), flame_verb(), export_verb(), script_verb(), archive_verb(), buildid_list_verb(),
+      report_verb(), annotate_verb(), flame_verb(),  export_verb(), script_verb(), archive_verb(), buildid_list_verb(),
 
       diff_verb(),   gate_verb(),
   };

@@ -3,17 +3,20 @@ cli_sources = files(
   'archive.cpp',
   'buildid_list.cpp',
   'diff.cpp',
+  'evlist.cpp',
   'export.cpp',
   'flame.cpp',
   'gate.cpp',
   'inject.cpp',
   'inputs.cpp',
+  'list.cpp',
   'main.cpp',
   'parser.cpp', 'completion.cpp', 'man_pages.cpp', 'usage.cpp',
   'report.cpp',
   'scope_options.cpp',
   'script.cpp',
+  'stat.cpp',
   'view_options.cpp',
   'record.cpp',
 )
-cli_dependencies = [base, dependency('CLI11'), gate, inject, recorder, report]
+cli_dependencies = [base, counting, dependency('CLI11'), gate, inject, recorder, report]

@@ -6,6 +6,9 @@ namespace jitprof::cli {
 
 Verb record_verb();
 Verb gate_verb();
+Verb stat_verb();
+Verb list_verb();
+Verb evlist_verb();
 Verb inject_verb();
 Verb report_verb();
 Verb flame_verb();

@@ -1,19 +1,10 @@
 #include "perfdata/attr.h"
 
-#include <fmt/core.h>
-
 namespace jitprof::perfdata {
 namespace {
 
 constexpr size_t kKnownAttrSize = 128;
 using AttrBytes = std::array<uint8_t, kKnownAttrSize>;
-
-constexpr std::array kHardwareNames = {
-    "cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
-    "branch-misses", "bus-cycles",   "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles"};
-constexpr std::array kSoftwareNames = {"cpu-clock",        "task-clock",   "page-faults",  "context-switches",
-                                       "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
-                                       "emulation-faults", "dummy"};
 
 uint8_t reverse_bits(uint8_t byte) {
   uint8_t reversed = 0;
@@ -70,24 +61,6 @@ void encode_attr(Encoder& out, const Event& event, size_t size) {
   out.bytes(known);
   out.bytes(event.attr_extension);
   out.zeros(size - known.size() - event.attr_extension.size());
-}
-
-std::string name_from_attr(const perf_event_attr& attr) {
-  std::string name = fmt::format("event-{}/{:#x}", attr.type, attr.config);
-  if (attr.type == PERF_TYPE_HARDWARE && attr.config < kHardwareNames.size()) name = kHardwareNames[attr.config];
-  if (attr.type == PERF_TYPE_SOFTWARE && attr.config < kSoftwareNames.size()) name = kSoftwareNames[attr.config];
-  if (attr.exclude_kernel != attr.exclude_user) name += attr.exclude_kernel ? ":u" : ":k";
-  return name;
-}
-
-std::optional<perf_event_attr> attr_from_name(std::string_view name) {
-  const auto find_in = [&](uint32_t type, const auto& names) -> std::optional<perf_event_attr> {
-    const auto found = std::ranges::find(names, name);
-    if (found == names.end()) return std::nullopt;
-    return perf_event_attr{.type = type, .config = static_cast<uint64_t>(found - names.begin())};
-  };
-  const std::optional<perf_event_attr> hardware = find_in(PERF_TYPE_HARDWARE, kHardwareNames);
-  return hardware ? hardware : find_in(PERF_TYPE_SOFTWARE, kSoftwareNames);
 }
 
 }  // namespace jitprof::perfdata

@@ -14,10 +14,4 @@ Event decode_attr(Bytes encoded, std::endian order);
 size_t encoded_attr_size(const std::vector<Event>& events);
 void encode_attr(Encoder& out, const Event& event, size_t size);
 
-/// perf's name for a generic event, such as "cycles:u", or else the event's numbers.
-std::string name_from_attr(const perf_event_attr& attr);
-
-/// The type and config of the generic event that perf calls `name`.
-std::optional<perf_event_attr> attr_from_name(std::string_view name);
-
 }  // namespace jitprof::perfdata

@@ -10,6 +10,7 @@ namespace {
 constexpr uint16_t kHasBuildIdSize = 1U << 15;
 constexpr size_t kBuildIdFieldSize = 24;
 constexpr uint32_t kClockDataVersion = 1;
+constexpr uint32_t kGroupsFeature = 17;
 
 constexpr std::array kTextFeatures = {
     std::pair{kHostnameFeature, &Features::hostname}, std::pair{kOsReleaseFeature, &Features::os_release},
@@ -155,6 +156,31 @@ std::map<uint32_t, std::vector<uint8_t>> encode_features(const Metadata& metadat
     keep_as(kClockDataFeature);
   }
   return encoded;
+}
+
+std::vector<EventGroup> groups_of(const Metadata& metadata) {
+  const auto feature = metadata.features.raw.find(kGroupsFeature);
+  if (feature == metadata.features.raw.end()) return {};
+  std::vector<EventGroup> groups;
+  Cursor in(feature->second, metadata.order);
+  for (uint32_t left = in.u32(); left > 0 && in.ok(); --left) {
+    read_string(in);
+    const EventGroup group{.first = in.u32(), .size = in.u32()};
+    if (group.size > 0 && uint64_t{group.first} + group.size <= metadata.events.size()) groups.push_back(group);
+  }
+  return groups;
+}
+
+void add_groups(const std::vector<EventGroup>& groups, Features& features) {
+  if (groups.empty()) return;
+  Encoder out;
+  out.u32(groups.size());
+  for (const EventGroup& group : groups) {
+    write_string(out, "{anon_group}");
+    out.u32(group.first);
+    out.u32(group.size);
+  }
+  features.raw[kGroupsFeature].assign(out.view().begin(), out.view().end());
 }
 
 }  // namespace jitprof::perfdata

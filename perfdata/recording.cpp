@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "perfdata/attr.h"
+#include "perfdata/event_names.h"
 #include "perfdata/feature_sections.h"
 #include "perfdata/layout.h"
 

@@ -24,6 +24,8 @@ bool fall_back(OpenedEvent& event, int error) {
   if (is_refusal(error) && !event.spec.only_user && !event.spec.only_kernel) {
     event.kernel_refused = event.spec.only_user = true;
     attr.exclude_kernel = attr.exclude_hv = 1;
+  } else if ((error == EINVAL || error == EOPNOTSUPP) && event.spec.has_modifier('P') && attr.precise_ip > 0) {
+    --attr.precise_ip;
   } else if (error == EINVAL && (attr.read_format & PERF_FORMAT_LOST) != 0) {
     attr.read_format &= ~PERF_FORMAT_LOST;  // Linux 6.0
   } else if (error == EINVAL && attr.build_id) {
@@ -81,6 +83,11 @@ EventSpec default_event() {
   return parse_events("cpu-clock").front();
 }
 
+bool can_count(const EventSpec& spec) {
+  OpenedEvent probe{.spec = spec, .attr = selecting_attr(spec)};
+  return static_cast<bool>(probe.open_with_fallbacks({.tid = 0}, -1));
+}
+
 uint64_t max_frequency() { return kernel_setting("perf_event_max_sample_rate").value_or(INT64_MAX); }
 
 Descriptor OpenedEvent::open(Place place, int leader) const {
@@ -109,6 +116,9 @@ void OpenedEvent::explain(Place place, int error) const {
   if (error == EINVAL) {
     throw Error(failure + "; the kernel does not accept its settings",
                 "Check -c and -F. Some events can only be counted, or only with -a. jitprof needs Linux 4.1 or later.");
+  }
+  if (attr.type == PERF_TYPE_TRACEPOINT || error == EBUSY || error == ENOMEM) {
+    throw Error(failure, "Choose fewer events, or others from: jitprof list");
   }
   throw Error(failure + "; this machine has no such counter", "Use -e cpu-clock, which needs no hardware counter.");
 }

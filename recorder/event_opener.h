@@ -20,6 +20,9 @@ EventAccess event_access();
 /// Cycles at the highest precise level that opens. Without hardware counters or access to the kernel, cpu-clock.
 EventSpec default_event();
 
+/// Whether this machine has the counter, and this user may count their own processes with it.
+bool can_count(const EventSpec& spec);
+
 /// The highest frequency that the kernel accepts now.
 uint64_t max_frequency();
 
@@ -31,12 +34,13 @@ struct Place {
 
 struct OpenedEvent {
   EventSpec spec;
+  size_t spec_index = 0;  ///< in the list that was asked for
   perf_event_attr attr{};
   /// The kernel was left out only because watching it is not allowed.
   bool kernel_refused = false;
   std::string cgroup;
   Descriptor cgroup_folder;
-  /// One for each place; not open if the place's thread had ended.
+  /// One for each place; not open if the place's thread had ended, or its CPU lacks the event.
   std::vector<Descriptor> descriptors;
 
   /// Sets errno if it fails.

@@ -24,106 +24,153 @@ size_t raise_open_file_limit() {
   return limit.rlim_cur;
 }
 
-/// How many events fit at that many places.
-size_t most_events(const std::vector<EventSpec>& specs, size_t places) {
+/// How many optional events fit at that many places.
+size_t room_for_optional(const std::vector<EventSpec>& specs, size_t places) {
   const size_t limit = raise_open_file_limit();
-  const size_t required = std::max<size_t>(std::ranges::count(specs, false, &EventSpec::is_optional), 1);
-  if (const size_t needed = required * places + kSpareDescriptors; needed > limit) {
+  const size_t required = std::ranges::count(specs, false, &EventSpec::is_optional);
+  if (const size_t needed = std::max<size_t>(required, 1) * places + kSpareDescriptors; needed > limit) {
     throw Error(
         fmt::format("the events need {} open files, one for each thread and CPU, but the limit is {}", needed, limit),
         fmt::format("Raise it as root with: ulimit -n {}", needed + needed / 8));
   }
-  return (limit - kSpareDescriptors) / std::max<size_t>(places, 1);
+  return (limit - kSpareDescriptors) / std::max<size_t>(places, 1) - required;
 }
 
-std::string cgroup_of(const Scope& scope, size_t event) {
-  if (scope.cgroups.size() == 1) return scope.cgroups.front();
-  return event < scope.cgroups.size() ? scope.cgroups[event] : "";
+bool applies_to(const EventSpec& spec, int cpu) {
+  return cpu < 0 || spec.cpus.empty() || std::ranges::count(spec.cpus, cpu) != 0;
+}
+
+bool is_unsupported(int error) {
+  return error == ENOENT || error == EOPNOTSUPP || error == EINVAL || error == ENODEV || error == ENXIO;
+}
+
+/// The kernel charges these to itself, apart from the tracepoints of system calls and user probes.
+bool happens_in_kernel(const EventSpec& spec) {
+  if (spec.type == PERF_TYPE_TRACEPOINT) {
+    return !spec.tracepoint.starts_with("syscalls:") && !spec.tracepoint.starts_with("probe_");
+  }
+  return spec.type == PERF_TYPE_SOFTWARE &&
+         (spec.config == PERF_COUNT_SW_CONTEXT_SWITCHES || spec.config == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
+std::string first_few(const std::vector<std::string>& names) {
+  constexpr size_t kMostNamed = 3;
+  std::string text = names.front();
+  for (size_t i = 1; i < std::min(names.size(), kMostNamed); ++i) text += ", " + names[i];
+  return names.size() > kMostNamed ? text + " and others" : text;
 }
 
 }  // namespace
 
 EventSet::EventSet(const std::vector<EventSpec>& specs, const AttrMaker& attr_of, const Scope& scope, pid_t command,
                    Use use)
-    : starts_at_exec_(scope.is_command()), cpus_(scope.cpus) {
+    : use_(use), starts_at_exec_(scope.is_command()), cpus_(scope.cpus) {
   if (scope.cgroups.size() > specs.size()) {
     throw Error("-G names more cgroups than there are events",
                 "Give one cgroup, or an event for each, as in: -e cpu-clock,cpu-clock -G a,b");
   }
-  if (cpus_.empty()) cpus_ = use == Use::kSampling || scope.is_system_wide() ? online_cpus() : std::vector{-1};
-  for (int scan = 0; scan < (scope.pids.empty() ? 1 : kMostScans); ++scan) {
-    const std::vector<Place> places = new_places(scope, command);
-    if (places.empty()) break;
-    may_count_twice_ = scan > 0;
-    const size_t fitting = scan == 0 ? most_events(specs, places.size()) : specs.size();
-    for (const Place place : places) {
-      if (!events_.empty()) {
-        open_next(place);
-      } else if (!open_first(specs, attr_of, scope, place, fitting)) {
-        events_.clear();
-      }
+  if (cpus_.empty()) cpus_ = use != Use::kCounting || scope.is_system_wide() ? online_cpus() : std::vector{-1};
+  std::vector<pid_t> tids = new_tasks(scope, command);
+  room_for_optional_ = room_for_optional(specs, tids.size() * cpus_.size());
+  for (int scan = 1; !tids.empty(); ++scan) {
+    open_tasks(tids, {specs, attr_of, scope});
+    if (scope.pids.empty() || places_.empty()) break;
+    tids = new_tasks(scope, command);
+    if (scan == kMostScans) {
+      doubtful_threads_ = tids.size();
+      break;
     }
+    // Nothing tells whether a new thread has inherited the events. Samples can be sorted out later, but counts cannot.
+    if (!tids.empty() && use == Use::kCounting) {
+      places_.clear();
+      for (OpenedEvent& event : events_) event.descriptors.clear();
+      tids = new_tasks(scope, command);
+    }
+    may_count_twice_ |= !tids.empty() && use == Use::kSampling;
   }
-  if (events_.empty()) throw Error("what was to be watched has ended", "Give a process or thread that is running.");
+  if (places_.empty()) throw Error("what was to be watched has ended", "Give a process or thread that is running.");
 }
 
-std::vector<Place> EventSet::new_places(const Scope& scope, pid_t command) const {
+std::vector<pid_t> EventSet::new_tasks(const Scope& scope, pid_t command) const {
   std::vector<pid_t> tids(scope.tids.begin(), scope.tids.end());
   for (const uint32_t pid : scope.pids) std::ranges::copy(threads_of(pid), std::back_inserter(tids));
   if (!scope.has_tasks()) tids.push_back(scope.is_command() ? command : -1);
   std::unordered_set<pid_t> known;
   for (const Place place : places_) known.insert(place.tid);
-  std::vector<Place> places;
-  for (const pid_t tid : tids) {
-    if (!known.insert(tid).second) continue;
-    for (const int cpu : cpus_) places.push_back({.tid = tid, .cpu = cpu});
-  }
-  return places;
+  std::erase_if(tids, [&](pid_t tid) { return !known.insert(tid).second; });
+  return tids;
 }
 
-bool EventSet::open_first(const std::vector<EventSpec>& specs, const AttrMaker& attr_of, const Scope& scope,
-                          Place place, size_t most_events) {
+void EventSet::open_tasks(const std::vector<pid_t>& tids, const Request& request) {
+  bool has_chosen = !events_.empty();
+  for (const pid_t tid : tids) {
+    for (const int cpu : cpus_) places_.push_back({.tid = tid, .cpu = cpu});
+    if (!has_chosen) {
+      has_chosen = choose_events(tid, request);
+      if (!has_chosen) events_.clear();
+      continue;
+    }
+    const OpenedEvent* leader = nullptr;
+    for (OpenedEvent& event : events_) {
+      if (!event.spec.is_member) leader = &event;
+      open_remaining(event, event.spec.is_member ? leader : nullptr);
+    }
+  }
+  if (!has_chosen) places_.clear();
+}
+
+bool EventSet::choose_events(pid_t tid, const Request& request) {
   skipped_.clear();
   skipped_for_descriptors_ = 0;
-  size_t room = most_events - std::ranges::count(specs, false, &EventSpec::is_optional);
-  int leader = -1;
-  for (size_t index = 0; index < specs.size(); ++index) {
-    OpenedEvent event{.spec = specs[index], .cgroup = cgroup_of(scope, index)};
-    if (!event.spec.is_member) leader = -1;
+  size_t room = room_for_optional_;
+  events_.reserve(request.specs.size());
+  const OpenedEvent* leader = nullptr;
+  for (size_t index = 0; index < request.specs.size(); ++index) {
+    OpenedEvent event{.spec = request.specs[index], .spec_index = index, .cgroup = request.scope.cgroup_of(index)};
+    if (!event.spec.is_member) leader = nullptr;
     if (event.spec.is_optional && room == 0) {
       ++skipped_for_descriptors_;
       continue;
     }
-    event.spec.is_member = leader >= 0;
-    event.attr = attr_of(event.spec, events_.size());
-    apply_scope(event.attr, event.spec, scope);
+    event.spec.is_member = leader != nullptr;
+    event.attr = request.attr_of(event.spec, events_.size());
+    apply_scope(event.attr, event.spec, request.scope);
     if (!event.cgroup.empty()) event.cgroup_folder = open_cgroup(event.cgroup);
-    Descriptor opened = event.open_with_fallbacks(place, leader);
+
+    const auto cpu = std::ranges::find_if(cpus_, [&](int number) { return applies_to(event.spec, number); });
+    if (cpu == cpus_.end()) {
+      throw Error(fmt::format("the event {} is on none of these CPUs", event.spec.name),
+                  fmt::format("Add CPU {} to -C.", event.spec.cpus.front()));
+    }
+    const size_t place = places_.size() - (cpus_.end() - cpu);
+    Descriptor opened = event.open_with_fallbacks(places_[place], leader ? leader->descriptors[place].get() : -1);
     if (const int error = errno; !opened) {
       if (error == ESRCH) return false;
-      if (!event.spec.is_optional || (events_.empty() && index + 1 == specs.size())) event.explain(place, error);
-      skipped_.push_back(event.spec.name);
+      const bool is_last_chance = events_.empty() && index + 1 == request.specs.size();
+      if (event.spec.is_optional && !is_last_chance) {
+        skipped_.push_back(event.spec.name);
+      } else if (use_ == Use::kSampling || !is_unsupported(error)) {
+        event.explain({.tid = tid}, error);
+      }
       continue;
     }
-    if (leader < 0) leader = opened.get();
     if (event.spec.is_optional) --room;
+    event.descriptors.resize(place);
     event.descriptors.push_back(std::move(opened));
+    open_remaining(event, leader);
     events_.push_back(std::move(event));
+    if (leader == nullptr) leader = &events_.back();
   }
-  places_.push_back(place);
   return true;
 }
 
-void EventSet::open_next(Place place) {
-  places_.push_back(place);
-  int leader = -1;
-  bool has_ended = false;
-  for (OpenedEvent& event : events_) {
-    Descriptor opened = has_ended ? Descriptor() : event.open(place, event.spec.is_member ? leader : -1);
-    if (!opened && !has_ended && errno != ESRCH) event.explain(place, errno);
-    has_ended = !opened;
-    if (!event.spec.is_member) leader = opened.get();
-    event.descriptors.push_back(std::move(opened));
+void EventSet::open_remaining(OpenedEvent& event, const OpenedEvent* leader) {
+  for (size_t index = event.descriptors.size(); index < places_.size(); ++index) {
+    const Place place = places_[index];
+    Descriptor& opened = event.descriptors.emplace_back();
+    if (!applies_to(event.spec, place.cpu) || (leader != nullptr && !leader->descriptors[index])) continue;
+    opened = event.open(place, leader != nullptr ? leader->descriptors[index].get() : -1);
+    if (!opened && errno != ESRCH) event.explain(place, errno);
   }
 }
 
@@ -136,13 +183,24 @@ void EventSet::for_each_descriptor(const std::function<void(size_t, Place, const
 }
 
 std::vector<std::string> EventSet::notes() const {
-  constexpr size_t kMostNamed = 3;
   std::vector<std::string> notes;
   if (!skipped_.empty()) {
-    std::string names = skipped_.front();
-    for (size_t i = 1; i < std::min(skipped_.size(), kMostNamed); ++i) names += ", " + skipped_[i];
-    notes.push_back(fmt::format("Skipped {} of the events, which the kernel would not open: {}{}.", skipped_.size(),
-                                names, skipped_.size() > kMostNamed ? " and others" : ""));
+    notes.push_back(fmt::format("Skipped {} of the events, which the kernel would not open: {}.", skipped_.size(),
+                                first_few(skipped_)));
+  }
+  std::vector<std::string> unseen;
+  for (const OpenedEvent& event : events_) {
+    if (event.kernel_refused && happens_in_kernel(event.spec)) unseen.push_back(event.spec.name);
+  }
+  if (!unseen.empty()) {
+    notes.push_back(
+        fmt::format("This user may not watch the kernel, and so sees no {}. Allow it with: sudo sysctl "
+                    "kernel.perf_event_paranoid=1",
+                    first_few(unseen)));
+  }
+  if (doubtful_threads_ != 0) {
+    notes.push_back(
+        fmt::format("Threads kept starting while the events were opened; up to {} may be missing.", doubtful_threads_));
   }
   if (skipped_for_descriptors_ != 0) {
     const size_t needed = (events_.size() + skipped_for_descriptors_) * places_.size() + kSpareDescriptors;

@@ -1,94 +1,72 @@
 #include "recorder/event_spec.h"
 
-#include <fmt/core.h>
-
 #include <ctime>
 
-#include "base/error.h"
-#include "base/text.h"
-#include "perfdata/attr.h"
 #include "unwind/x86_64_native.h"
 
 namespace jitprof::recorder {
 namespace {
 
-constexpr uint8_t kMaxPreciseLevel = 3;
+/// Four samples with the largest stacks. Waking at half a ring would leave the recorder half the time to answer.
+constexpr uint32_t kBurstWatermark = 256 << 10;
 
-EventSpec parse_event(std::string_view text) {
-  const size_t colon = text.find(':');
-  EventSpec event{.name = std::string(text.substr(0, colon))};
-  const std::optional<perf_event_attr> known = perfdata::attr_from_name(event.name);
-  if (!known) {
-    throw Error(fmt::format("there is no event '{}'", event.name),
-                "Choose a hardware or software event, such as cycles, instructions, cpu-clock or page-faults.");
-  }
-  event.type = known->type;
-  event.config = known->config;
-  for (const char modifier : colon == std::string_view::npos ? "" : text.substr(colon + 1)) {
-    if (modifier == 'u') {
-      event.only_user = true;
-    } else if (modifier == 'k') {
-      event.only_kernel = true;
-    } else if (modifier != 'p' || ++event.precise_level > kMaxPreciseLevel) {
-      throw Error(fmt::format("the event '{}' has a bad modifier '{}'", text, modifier),
-                  "Use u for user code, k for the kernel, and p to ppp for less skid.");
-    }
-  }
-  return event;
+void set_rate(perf_event_attr& attr, const EventSpec& event, const Sampling& sampling) {
+  const bool is_tracepoint = event.type == PERF_TYPE_TRACEPOINT;
+  uint64_t period = is_tracepoint && sampling.is_default_rate ? 1 : sampling.period;
+  if (event.period != 0 || event.frequency != 0) period = event.period;
+  attr.freq = period == 0;
+  attr.sample_period = period != 0 ? period : event.frequency != 0 ? event.frequency : sampling.frequency;
+  // With a fixed period, this field makes the kernel take one sample for each occurrence of a software event. That
+  // suits only a tracepoint with a period of 1, which may count nanoseconds by the million.
+  if (attr.freq || (is_tracepoint && period == 1)) attr.sample_type |= PERF_SAMPLE_PERIOD;
 }
 
 }  // namespace
 
 std::string EventSpec::full_name() const {
+  if (!label.empty()) return label;
   const std::string modifiers =
-      std::string(only_user, 'u') + std::string(only_kernel, 'k') + std::string(precise_level, 'p');
-  return modifiers.empty() ? name : name + ":" + modifiers;
+      std::string(only_user, 'u') + std::string(only_kernel, 'k') + other_modifiers + std::string(precise_level, 'p');
+  return modifiers.empty() || name.ends_with('/') ? name + modifiers : name + ":" + modifiers;
 }
 
-std::vector<std::string> split_event_list(std::string_view list) {
-  std::vector<std::string> items(1);
-  bool in_group = false;
-  bool in_terms = false;
-  for (const char letter : list) {
-    if (letter == '{' || letter == '}') in_group = letter == '{';
-    if (letter == '/') in_terms = !in_terms;
-    if (letter == ',' && !in_group && !in_terms) {
-      items.emplace_back();
-    } else if (letter != ' ') {
-      items.back() += letter;
-    }
-  }
-  std::erase(items, "");
-  return items;
+perf_event_attr selecting_attr(const EventSpec& event) {
+  perf_event_attr attr{.type = event.type, .size = sizeof(attr), .config = event.config};
+  attr.config1 = event.config1;
+  attr.config2 = event.config2;
+  const bool chooses_modes = event.only_user || event.only_kernel || event.has_modifier('h');
+  attr.exclude_user = chooses_modes && !event.only_user;
+  attr.exclude_kernel = chooses_modes && !event.only_kernel;
+  attr.exclude_hv = chooses_modes && !event.has_modifier('h');
+  attr.exclude_guest = !event.has_modifier('G');
+  attr.exclude_host = event.has_modifier('G') && !event.has_modifier('H');
+  attr.exclude_idle = event.has_modifier('I');
+  attr.pinned = event.has_modifier('D') && !event.is_member;
+  attr.precise_ip = event.has_modifier('P') ? kMaxPreciseLevel : event.precise_level;
+  return attr;
 }
 
-std::vector<EventSpec> parse_events(std::string_view list) {
-  std::vector<EventSpec> events;
-  for (const std::string& text : split_event_list(list)) events.push_back(parse_event(text));
-  if (events.empty()) throw Error("-e names no event", "Give one, as in: -e cpu-clock");
-  return events;
+bool comes_in_bursts(const perf_event_attr& attr) {
+  return attr.type == PERF_TYPE_TRACEPOINT ||
+         (attr.type == PERF_TYPE_SOFTWARE && attr.config > PERF_COUNT_SW_TASK_CLOCK &&
+          attr.config != PERF_COUNT_SW_DUMMY);
 }
 
 perf_event_attr make_attr(const EventSpec& event, const Sampling& sampling, size_t index, size_t event_count) {
-  perf_event_attr attr{.type = event.type, .size = sizeof(attr), .config = event.config};
-  attr.exclude_kernel = event.only_user && !event.only_kernel;
-  attr.exclude_user = event.only_kernel && !event.only_user;
-  attr.exclude_hv = event.only_user || event.only_kernel;
-  attr.precise_ip = event.precise_level;
-  attr.exclude_guest = 1;
-
-  attr.freq = sampling.period == 0;
-  attr.sample_period = sampling.period == 0 ? sampling.frequency : sampling.period;
+  perf_event_attr attr = selecting_attr(event);
   attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
-  // With a fixed period, this field would make the kernel sample every occurrence of a software event.
-  if (attr.freq) attr.sample_type |= PERF_SAMPLE_PERIOD;
+  set_rate(attr, event, sampling);
+  if (event.type == PERF_TYPE_TRACEPOINT) attr.sample_type |= PERF_SAMPLE_RAW;
   if (event_count > 1 || sampling.identifies_events) attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
-  if (sampling.call_graph != CallGraph::kNone) attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-  if (sampling.call_graph == CallGraph::kUnwind) {
+  const CallGraph call_graph = event.omits_stacks ? CallGraph::kNone : sampling.call_graph;
+  if (call_graph != CallGraph::kNone) attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+  if (call_graph == CallGraph::kUnwind) {
     attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr.sample_regs_user = unwind::kSampledRegisters;
     attr.sample_stack_user = sampling.stack_size;
     attr.exclude_callchain_user = 1;
+    attr.watermark = comes_in_bursts(attr);
+    attr.wakeup_watermark = attr.watermark ? kBurstWatermark : 0;
   }
   attr.read_format = PERF_FORMAT_LOST;
   attr.sample_id_all = 1;

@@ -5,7 +5,9 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "perfdata/feature_sections.h"
 #include "perfdata/record_encoder.h"
+#include "recorder/tracepoints.h"
 
 namespace jitprof::recorder {
 namespace {
@@ -15,10 +17,16 @@ constexpr size_t kUsualRingSize = 512 << 10;
 constexpr size_t kSmallestRingSize = 128 << 10;
 /// A sample takes the whole size of its stack copy, used or not. This holds 64 of the largest.
 constexpr size_t kRingSizeForStacks = 4 << 20;
+constexpr size_t kRingSizeForBursts = 32 << 20;
 
-size_t wanted_ring_size(const perf_event_attr& attr, size_t share) {
-  return std::clamp(std::bit_floor(share), kSmallestRingSize,
-                    attr.sample_stack_user == 0 ? kUsualRingSize : kRingSizeForStacks);
+size_t wanted_ring_size(const std::vector<perfdata::Event>& events, size_t share) {
+  size_t size = kUsualRingSize;
+  for (const perfdata::Event& event : events) {
+    const bool has_stacks = event.attr.sample_stack_user != 0;
+    if (has_stacks || comes_in_bursts(event.attr)) size = std::max(size, kRingSizeForStacks);
+    if (has_stacks && comes_in_bursts(event.attr)) size = kRingSizeForBursts;
+  }
+  return std::clamp(std::bit_floor(share), kSmallestRingSize, size);
 }
 
 bool has_hung_up(int descriptor) {
@@ -32,16 +40,16 @@ KernelEvents::KernelEvents(const std::vector<EventSpec>& specs, const Sampling& 
                            pid_t command) {
   Sampling asked = sampling;
   asked.identifies_events |= !scope.pids.empty();
-  // A task maps its code on any CPU, and the first event sees only its own cgroup.
-  const bool needs_tracker = !scope.cpus.empty() || scope.cgroups.size() > 1;
+  // A task maps its code on any CPU, and the first event sees only its own CPUs and cgroup.
+  const bool needs_tracker = !scope.cpus.empty() || scope.cgroups.size() > 1 || !specs.front().cpus.empty();
   const auto attr_of = [&](const EventSpec& spec, size_t index) {
     return make_attr(spec, asked, index + (needs_tracker ? 1 : 0), specs.size());
   };
   sets_.emplace_back(specs, attr_of, scope, command, EventSet::Use::kSampling);
   if (needs_tracker) {
     const auto tracker_attr = [&](const EventSpec& spec, size_t) { return make_attr(spec, asked, 0, specs.size()); };
-    sets_.emplace_back(parse_events("dummy:u"), tracker_attr, Scope{.all_cpus = true}, command,
-                       EventSet::Use::kSampling);
+    sets_.emplace_back(parse_events("dummy:u"), tracker_attr, scope.is_system_wide() ? Scope{.all_cpus = true} : scope,
+                       command, EventSet::Use::kSampling);
   }
   for (const OpenedEvent& opened : sets_.front().events()) {
     events_.push_back({.attr = opened.attr, .name = opened.spec.full_name()});
@@ -51,11 +59,11 @@ KernelEvents::KernelEvents(const std::vector<EventSpec>& specs, const Sampling& 
     set.for_each_descriptor([&](size_t event, Place place, const Descriptor& descriptor) {
       uint64_t& id = events_[event].ids.emplace_back();
       if (ioctl(descriptor.get(), PERF_EVENT_IOC_ID, &id) != 0) throw_system_error("ioctl");
-      origins_[id] = {.event = static_cast<uint32_t>(event), .cpu = place.cpu};
+      origins_[id] = {.event = static_cast<uint32_t>(event), .cpu = &set == &sets_.front() ? place.cpu : ~place.cpu};
       by_cpu[place.cpu].push_back(&descriptor);
     });
   }
-  map_rings(by_cpu, wanted_ring_size(events_.front().attr, sampling.ring_memory / by_cpu.size()));
+  map_rings(by_cpu, wanted_ring_size(events_, sampling.ring_memory / by_cpu.size()));
 }
 
 void KernelEvents::map_rings(const std::map<int, std::vector<const Descriptor*>>& by_cpu, size_t size) {
@@ -82,7 +90,20 @@ void KernelEvents::map_rings(const std::map<int, std::vector<const Descriptor*>>
 
 std::vector<std::string> KernelEvents::notes() const { return sets_.front().notes(); }
 
-void KernelEvents::add_features(perfdata::Features&) const {}
+void KernelEvents::add_features(perfdata::Features& features) const {
+  std::vector<perfdata::EventGroup> groups;
+  std::vector<std::string> tracepoints;
+  uint32_t index = 0;
+  for (const OpenedEvent& event : sets_.front().events()) {
+    if (!event.spec.is_member) groups.push_back({.first = index});
+    ++groups.back().size;
+    ++index;
+    if (!event.spec.tracepoint.empty()) tracepoints.push_back(event.spec.tracepoint);
+  }
+  std::erase_if(groups, [](const perfdata::EventGroup& group) { return group.size == 1; });
+  perfdata::add_groups(groups, features);
+  if (!tracepoints.empty()) features.raw[perfdata::kTracingDataFeature] = tracing_data_of(tracepoints);
+}
 
 void KernelEvents::start() {
   // The tracker first, so that no sample comes before its mapping.
@@ -149,7 +170,7 @@ bool KernelEvents::is_echo(Bytes record) {
 
 void KernelEvents::deliver(Bytes record, Stage& stage) {
   const uint32_t type = perfdata::header_of(record).type;
-  const bool may_echo = sets_.front().may_count_twice();
+  const bool may_echo = sets_.front().may_count_twice() || sets_.back().may_count_twice();
   if (type == PERF_RECORD_LOST) reported_lost_ += perfdata::decode_lost(record).value().count;
   if (type != PERF_RECORD_SAMPLE) {
     if (!may_echo || !is_echo(record)) stage.on_record(record);

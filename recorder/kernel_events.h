@@ -57,7 +57,7 @@ class KernelEvents {
   };
   struct Origin {
     uint32_t event;
-    int cpu;
+    int cpu;  ///< inverted for the tracker, which does not echo the first event
   };
 
   void map_rings(const std::map<int, std::vector<const Descriptor*>>& by_cpu, size_t size);

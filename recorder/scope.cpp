@@ -18,18 +18,6 @@ namespace {
 /// The kernel's own limit is 8192.
 constexpr uint32_t kMostCpus = 1 << 16;
 
-// A hierarchy of version 1 that has the controller takes it away from version 2.
-std::optional<std::string> cgroup_root() {
-  std::optional<std::string> unified;
-  const std::unique_ptr<FILE, int (*)(FILE*)> mounts(setmntent("/proc/mounts", "re"), endmntent);
-  while (const mntent* mount = mounts ? getmntent(mounts.get()) : nullptr) {
-    const std::string_view type = mount->mnt_type;
-    if (type == "cgroup" && hasmntopt(mount, "perf_event") != nullptr) return mount->mnt_dir;
-    if (type == "cgroup2" && !unified) unified = mount->mnt_dir;
-  }
-  return unified;
-}
-
 }  // namespace
 
 std::optional<uint32_t> parse_id(std::string_view text) {
@@ -73,8 +61,18 @@ std::vector<uint32_t> threads_of(uint32_t pid) {
   return tids;
 }
 
+std::optional<std::string> mount_point(std::string_view type, const char* option) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> mounts(setmntent("/proc/mounts", "re"), endmntent);
+  while (const mntent* mount = mounts ? getmntent(mounts.get()) : nullptr) {
+    if (mount->mnt_type == type && (option == nullptr || hasmntopt(mount, option) != nullptr)) return mount->mnt_dir;
+  }
+  return std::nullopt;
+}
+
 Descriptor open_cgroup(const std::string& name) {
-  const std::optional<std::string> root = cgroup_root();
+  // A hierarchy of version 1 that has the controller takes it away from version 2.
+  std::optional<std::string> root = mount_point("cgroup", "perf_event");
+  if (!root) root = mount_point("cgroup2");
   if (!root)
     throw Error("no cgroup file system is mounted", "Mount one with: sudo mount -t cgroup2 none /sys/fs/cgroup");
   Descriptor folder(open((*root + "/" + name).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));

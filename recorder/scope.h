@@ -22,6 +22,10 @@ struct Scope {
   /// Whether whole CPUs are watched, whichever process runs there.
   bool is_system_wide() const { return !has_tasks() && (all_cpus || !cpus.empty() || !cgroups.empty()); }
   bool is_command() const { return !has_tasks() && !is_system_wide(); }
+  std::string cgroup_of(size_t event) const {
+    if (cgroups.size() == 1) return cgroups.front();
+    return event < cgroups.size() ? cgroups[event] : "";
+  }
 };
 
 /// A whole decimal number, such as a pid.
@@ -36,6 +40,8 @@ std::vector<std::string> names_in(const std::string& folder);
 /// None once the process has ended.
 std::vector<uint32_t> threads_of(uint32_t pid);
 
+/// Where a file system of that type is mounted, with the option if one is given.
+std::optional<std::string> mount_point(std::string_view type, const char* option = nullptr);
 /// `name` is relative to the hierarchy that perf events use. Throws Error.
 Descriptor open_cgroup(const std::string& name);
 

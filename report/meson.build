@@ -9,6 +9,7 @@ report = declare_dependency(
     'collapsed.cpp', 'quality_text.cpp', 'record_counts.cpp', 'rows.cpp', 'sort_keys.cpp', 'table.cpp',
     'firefox.cpp', 'gzip.cpp', 'pprof.cpp', 'script.cpp', 'script_fields.cpp', 'script_places.cpp',
     'build_ids.cpp', 'packer.cpp', 'tar_writer.cpp',
-    'comparison.cpp', 'diff.cpp',
+    'comparison.cpp', 'diff.cpp', 'trace_fields.cpp',
     'flame_page.cpp', 'flame_timeline.cpp', flame_page,
-    dependencies: [arch, libarchive, profile, dependency('minizip', static: static), dependency('nlohmann_json')]))
+    dependencies: [arch, libarchive, profile, dependency('minizip', static: static), dependency('nlohmann_json'),
+      dependency('libtraceevent', include_type: 'system')]))

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
+#include "base/edit_distance.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "report/sort_keys.h"
@@ -14,8 +14,6 @@ namespace jitprof::report {
 namespace {
 
 constexpr size_t kMaxSuggestions = 10;
-/// Bounds the cost of comparing names, which is quadratic.
-constexpr size_t kMaxComparedLength = 200;
 
 struct Candidate {
   symbols::FrameId frame = 0;
@@ -67,23 +65,6 @@ bool is_named(const symbols::Frame& frame, std::string_view query, bool may_be_t
     if (!may_be_tail || name.find_first_of(".:$") == std::string_view::npos) break;
   }
   return false;
-}
-
-/// The fewest edits, ignoring case, that make `query` a part of `name`.
-size_t distance_to_part(std::string_view query, std::string_view name) {
-  query = query.substr(0, kMaxComparedLength);
-  std::vector<size_t> edits(query.size() + 1);
-  std::iota(edits.begin(), edits.end(), 0);
-  size_t fewest = edits.back();
-  for (const unsigned char letter : name.substr(0, kMaxComparedLength)) {
-    size_t diagonal = 0;
-    for (size_t i = 1; i < edits.size(); ++i) {
-      const bool is_same = std::tolower(letter) == std::tolower(static_cast<unsigned char>(query[i - 1]));
-      diagonal = std::exchange(edits[i], std::min({diagonal + (is_same ? 0 : 1), edits[i] + 1, edits[i - 1] + 1}));
-    }
-    fewest = std::min(fewest, edits.back());
-  }
-  return fewest;
 }
 
 std::string list_of(const profile::CodeProfile& code, const std::vector<Candidate>& candidates) {

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "report/script_places.h"
 #include "report/sort_keys.h"
+#include "report/trace_fields.h"
 
 namespace jitprof::report {
 namespace {
@@ -75,6 +76,7 @@ class Printer {
     const auto has = [&](Fields fields) { return (layout.fields & fields) != 0; };
     PlaceWriter places(recorded, layout.fields, text_);
     print_heading(recorded, layout);
+    if (has(kTrace)) print_trace_fields(recorded);
     if (has(kAddr)) {
       append("{:16x}", recorded.sample.address);
       if (layout.is_page_fault) places.fault_target();
@@ -91,6 +93,8 @@ class Printer {
     if (text_.size() >= kWriteSize) flush();
   }
 
+  uint64_t unformatted_samples() const { return unformatted_samples_; }
+
   void flush() {
     out_.write(text_);
     text_.clear();
@@ -106,6 +110,11 @@ class Printer {
   template <typename... Values>
   void append(fmt::format_string<Values...> format, Values&&... values) {
     fmt::format_to(std::back_inserter(text_), format, std::forward<Values>(values)...);
+  }
+
+  void print_trace_fields(const profile::RecordedSample& recorded) {
+    TraceFields& fields = trace_fields_.try_emplace(&recorded.recording, recorded.recording).first->second;
+    if (!fields.append(recorded, text_)) ++unformatted_samples_;
   }
 
   void print_thread_name(const profile::RecordedSample& recorded, const EventLayout& layout) {
@@ -167,6 +176,8 @@ class Printer {
   OutputFile& out_;
   std::string text_;
   std::vector<Place> places_;
+  std::map<const perfdata::Recording*, TraceFields> trace_fields_;
+  uint64_t unformatted_samples_ = 0;
 };
 
 }  // namespace
@@ -180,7 +191,10 @@ const profile::Profile& print_script(perfdata::Recordings recordings, const prof
   load.shows_progress = isatty(out.descriptor().get()) == 0;
   profile::Profile& profile = profile::load_until_exit(recordings, load).profile;
   printer.flush();
-  if (printer.any_event_has(kTrace)) profile.notes.emplace_back("The fields of tracepoints are not printed.");
+  if (const uint64_t count = printer.unformatted_samples(); count != 0) {
+    profile.notes.push_back(
+        fmt::format("{} samples show no fields, since the recording lacks their tracepoint's format.", count));
+  }
   return profile;
 }
 

@@ -47,7 +47,14 @@ std::string Kallsyms::excerpt(const std::vector<uint64_t>& addresses) const {
   for (const uint64_t address : addresses) kept.insert(last_up_to(address));
   kept.erase(nullptr);
   std::string text;
-  for (const Symbol* symbol : kept) text.append(symbol->line).append("\n");
+  for (const Symbol* symbol : kept) {
+    text.append(symbol->line).append("\n");
+    // Its end is marked too, or it would give its name to an address that was not asked for.
+    const Symbol* next = symbol + 1;
+    if (next != std::to_address(symbols_.end()) && next->address != symbol->address && !kept.contains(next)) {
+      text.append(next->line.substr(0, next->line.find(' '))).append(" d -\n");
+    }
+  }
   return text;
 }
 

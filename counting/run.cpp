@@ -1,0 +1,95 @@
+#include "counting/run.h"
+
+#include <fmt/core.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "counting/counters.h"
+#include "recorder/command.h"
+
+namespace jitprof::counting {
+namespace {
+
+/// How often running tasks are looked for.
+constexpr uint64_t kWatchInterval = 100 * kNsPerMs;
+
+/// Undoes what a run changes in this process, so that the next command starts as the first did.
+class InheritedState {
+ public:
+  InheritedState() {
+    sigprocmask(SIG_BLOCK, nullptr, &mask_);
+    getrlimit(RLIMIT_NOFILE, &open_files_);
+  }
+  InheritedState(const InheritedState&) = delete;
+  InheritedState& operator=(const InheritedState&) = delete;
+  ~InheritedState() {
+    setrlimit(RLIMIT_NOFILE, &open_files_);
+    sigprocmask(SIG_SETMASK, &mask_, nullptr);
+  }
+
+ private:
+  sigset_t mask_{};
+  rlimit open_files_{};
+};
+
+bool is_running(uint32_t tid) {
+  const std::string status = read_file(fmt::format("/proc/{}/stat", tid)).value_or("");
+  return !status.empty() && status.compare(status.rfind(')'), 3, ") Z") != 0;
+}
+
+bool has_ended(const recorder::Scope& scope) {
+  const auto has_threads = [](uint32_t pid) { return is_running(pid) || recorder::threads_of(pid).size() > 1; };
+  return scope.has_tasks() && std::ranges::none_of(scope.tids, is_running) &&
+         std::ranges::none_of(scope.pids, has_threads);
+}
+
+void wait(std::vector<pollfd>& descriptors, uint64_t until) {
+  const timespec limit = to_timespec(until - std::min(until, now_ns()));
+  ppoll(descriptors.data(), descriptors.size(), until == UINT64_MAX ? nullptr : &limit, nullptr);
+  // A counter with no task left would end every wait at once.
+  for (pollfd& descriptor : descriptors) {
+    if ((descriptor.revents & POLLHUP) != 0) descriptor.fd = -1;
+  }
+}
+
+}  // namespace
+
+RunOutcome count_one_run(const RunOptions& options, const ReadingListener& listener) {
+  const InheritedState state;
+  recorder::Command command(options.command, {});
+  const bool has_command = !options.command.empty();
+  Counters counters(options.events, options.scope, command.pid(), options.splits_command);
+  std::vector<pollfd> descriptors{{.fd = command.signals().get(), .events = POLLIN}};
+  counters.add_descriptors(descriptors);
+
+  counters.start();
+  const uint64_t start = now_ns();
+  command.start();
+  uint64_t end = options.timeout_ns ? start + *options.timeout_ns : UINT64_MAX;
+  if (options.interval_count) end = std::min(end, start + *options.interval_count * options.interval_ns.value_or(0));
+  uint64_t next_reading = options.interval_ns ? start + *options.interval_ns : UINT64_MAX;
+  uint64_t last_reading = start;
+  const auto report = [&](uint64_t time) {
+    const recorder::CpuTime cpu = command.cpu_time();
+    listener(counters.events(),
+             {counters.read(), time - std::exchange(last_reading, time), cpu.user_ns, cpu.system_ns});
+  };
+  while (!command.ended() && (has_command || !has_ended(options.scope))) {
+    wait(descriptors, std::min({end, next_reading, has_command ? UINT64_MAX : now_ns() + kWatchInterval}));
+    const uint64_t now = now_ns();
+    if (now >= end) break;
+    counters.drain();
+    if (now < next_reading) continue;
+    report(now);
+    while (next_reading <= now) next_reading += options.interval_ns.value_or(0);
+  }
+  const uint64_t now = now_ns();
+  counters.stop();
+  const bool is_cut_short = has_command && !command.ended();
+  if (is_cut_short) kill(command.pid(), SIGTERM);
+  const int status = has_command ? command.wait() : 0;
+  report(now);
+  return {.status = is_cut_short ? 0 : status, .notes = counters.notes()};
+}
+
+}  // namespace jitprof::counting
