@@ -23,6 +23,16 @@ class Unclear(NoResult):
     verdict = "unclear"
 
 
+class Over(NoResult):
+    """The program was stopped when it had reached this figure."""
+
+    verdict = "over"
+
+    def __init__(self, reached: float) -> None:
+        super().__init__(f"{reached:.0f}")
+        self.reached = reached
+
+
 Figure = float | NoResult
 
 
@@ -42,6 +52,10 @@ def median(figures: list[Figure]) -> Figure:
 
 def plus(left: Figure, right: Figure) -> Figure:
     return _combine(sum, left, right)
+
+
+def ratio(left: Figure, right: Figure) -> Figure:
+    return _combine(lambda numbers: numbers[0] / numbers[1], left, right)
 
 
 def cost_above(figure: Figure, baseline: Figure = 0) -> Figure:

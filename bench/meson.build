@@ -3,4 +3,5 @@ foreach name : ['empty_agent', 'exit_probe']
   bench_libraries += shared_module(name, 'native' / name + '.cpp',
     cpp_args: guest_arguments, override_options: guest_options, build_by_default: false)
 endforeach
+bench_libraries += executable('enlarge', 'native/enlarge.cpp', dependencies: symbols, build_by_default: false)
 alias_target('bench-libraries', bench_libraries)

@@ -25,9 +25,13 @@ class Finished:
     seconds: float
 
 
-def run(command: Command, folder: Path, settings: Mapping[str, str] = {}, drive: Driver | None = None) -> Finished:
+def bare_environment(home: Path) -> dict[str, str]:
     """Nothing but PATH is inherited, so that no JAVA_TOOL_OPTIONS or symbol server changes what is measured."""
-    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "LANG": "C.UTF-8", **settings}
+    return {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8"}
+
+
+def run(command: Command, folder: Path, settings: Mapping[str, str] = {}, drive: Driver | None = None) -> Finished:
+    environment = {**bare_environment(folder), **settings}
     pipe = subprocess.PIPE
     started = time.perf_counter()
     with subprocess.Popen(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bench.figure import Failed, Figure, NoResult
+from bench.figure import Failed, Figure, NoResult, Over
 
 HEADING = "| Measure | Target | Result | Peer | Verdict |\n|---|---|---|---|---|"
 
@@ -42,6 +42,8 @@ class Row:
         return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
     def _text(self, figure: Figure) -> str:
+        if isinstance(figure, Over):
+            return f"over {figure.reached:.0f} {self.unit}"
         return str(figure) if isinstance(figure, NoResult) else f"{figure:.{3 if self.unit == '%' else 1}f} {self.unit}"
 
     def _target_text(self) -> str:
@@ -64,6 +66,8 @@ class Row:
                 return _met(self.result < limit)
             case TimesLess(factor):
                 assert self.peer is not None
+                if isinstance(self.peer, Over) and self.result * factor <= self.peer.reached:
+                    return f"met (over {self.peer.reached / self.result:.2f}×)"
                 if isinstance(self.peer, NoResult):
                     return self.peer.verdict
                 return f"{_met(self.result * factor <= self.peer)} ({self.peer / self.result:.2f}×)"
