@@ -9,7 +9,6 @@
 #include "profile/load.h"
 #include "report/collapsed.h"
 #include "report/firefox.h"
-#include "report/gzip.h"
 #include "report/pprof.h"
 #include "report/quality_text.h"
 
@@ -63,7 +62,7 @@ int run(const Arguments& arguments) {
   load.keeps_threads = format != "collapsed" || arguments.collapsed.starts_with_thread;
   if (format != "collapsed") load.lines = symbols::Lines::kJit;
   if (arguments.native_lines) load.lines = symbols::Lines::kAll;
-  std::vector<profile::TimedSample> samples;
+  std::deque<profile::TimedSample> samples;
   if (format == "firefox") load.on_sample = [&](const profile::TimedSample& sample) { samples.push_back(sample); };
   profile::Profile& profile = profile::load_until_exit(recordings, load).profile;
   const uint32_t event = choose_event(profile);
@@ -73,8 +72,8 @@ int run(const Arguments& arguments) {
   } else if (format == "pprof") {
     report::write_pprof(profile, event, out);
   } else {
-    const std::string json = report::firefox_profile(profile, samples, event, arguments.collapsed.counts_weight);
-    arguments.output.ends_with(".gz") ? report::write_gzip(json, out) : out.write(json);
+    report::StreamWriter stream(out, arguments.output.ends_with(".gz"));
+    report::write_firefox(profile, samples, event, arguments.collapsed.counts_weight, stream);
   }
   out.commit();
   report::warn_if_amiss(profile);

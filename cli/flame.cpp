@@ -23,9 +23,10 @@ int run(const Arguments& arguments) {
                                      .lines = symbols::Lines::kJit,
                                      .on_sample = [&](const profile::TimedSample& sample) { timeline.add(sample); }};
   const profile::Profile& profile = profile::load_until_exit(recordings, options).profile;
-  report::write_flame_page(profile, std::move(timeline), base_name(name_of(recordings)), out);
+  const profile::Quality quality = quality_of(profile);
+  report::write_flame_page(profile, quality, std::move(timeline), base_name(name_of(recordings)), out);
   out.commit();
-  report::warn_if_amiss(profile);
+  report::warn_if_amiss(profile, quality);
   return 0;
 }
 

@@ -82,6 +82,7 @@ std::vector<perfdata::FileBuildId> ImageStore::write_images() const {
     for (size_t index = 0; (index = next++) < images_.size();) {
       progress.reach(index);
       const PlannedImage& planned = images_[index];
+      planned.code->dump->count_read();
       const Image image = repaired_image(*planned.code, planned.scopes);
       folder_.write(planned.name, image.file.view());
       build_ids[index] = {.path = folder_.path() + "/" + planned.name, .id = image.build_id};

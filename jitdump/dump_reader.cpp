@@ -80,7 +80,7 @@ class DumpParser {
 
 }  // namespace
 
-Dump parse_dump(Bytes file, const std::string& path) {
+Dump parse_dump(Bytes file, const std::string& path, const std::function<void()>& before_record) {
   if (file.size() < sizeof(kDumpMagic)) return {.ending = Ending::kCut};
   std::optional<Cursor> cursor = open_at_magic(file, kDumpMagic);
   if (!cursor) {
@@ -100,7 +100,11 @@ Dump parse_dump(Bytes file, const std::string& path) {
     return dump;
   }
   cursor->seek(header_size);
-  dump.ending = for_each_record(*cursor, DumpParser(dump));
+  DumpParser parse(dump);
+  dump.ending = for_each_record(*cursor, [&](uint32_t type, uint64_t time, Cursor& body) {
+    before_record();
+    return parse(type, time, body);
+  });
   dump.row_bias = find_row_bias(dump);
   return dump;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,7 +32,8 @@ struct Dump {
 uint64_t find_row_bias(const Dump& dump);
 
 /// Throws Error, naming `path`, if this is no dump. A file cut anywhere, even in its header, is not an error.
-Dump parse_dump(Bytes file, const std::string& path);
+/// `before_record` lets the owner of a large mapping give back the pages that were read.
+Dump parse_dump(Bytes file, const std::string& path, const std::function<void()>& before_record = [] {});
 
 /// The PID of a path that ends in "jit-PID.dump", which is how perf recognizes a dump's marker mapping.
 std::optional<uint32_t> pid_of_dump_path(std::string_view path);

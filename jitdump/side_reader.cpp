@@ -78,7 +78,7 @@ std::optional<ScopeTable> SideFile::scopes_of(const DescribedCode& described) co
   return table;
 }
 
-SideFile parse_side_file(Bytes file, const std::string& path) {
+SideFile parse_side_file(Bytes file, const std::string& path, const std::function<void()>& before_record) {
   if (file.size() < kSideHeaderSize) return {.ending = Ending::kCut};
   std::optional<Cursor> cursor = open_at_magic(file, kSideMagic);
   if (!cursor) {
@@ -93,8 +93,10 @@ SideFile parse_side_file(Bytes file, const std::string& path) {
   SideFile side{.header = {.pid = cursor->u32(), .dump_time = cursor->u64(), .stopped_at = cursor->u64()},
                 .order = cursor->order()};
   cursor->seek(std::max(header_size, kSideHeaderSize));
-  side.ending = for_each_record(
-      *cursor, [&](uint32_t type, uint64_t time, Cursor& body) { return read_record(side, type, time, body); });
+  side.ending = for_each_record(*cursor, [&](uint32_t type, uint64_t time, Cursor& body) {
+    before_record();
+    return read_record(side, type, time, body);
+  });
   return side;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,7 @@ struct SideFile {
 };
 
 /// Throws Error, naming `path`, for a foreign file or a later version. A cut file is not an error.
-SideFile parse_side_file(Bytes file, const std::string& path);
+/// `before_record` is as for parse_dump().
+SideFile parse_side_file(Bytes file, const std::string& path, const std::function<void()>& before_record = [] {});
 
 }  // namespace jitprof::jitdump

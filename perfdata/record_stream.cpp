@@ -107,8 +107,10 @@ bool RecordStream::take(Bytes& source) {
   record_.bytes = source.first(size);
   source = source.subspan(size);
   // Each header's place is known only from the one before, so the CPU cannot look ahead by itself.
-  constexpr size_t kRecordsAhead = 8;
-  if (size * kRecordsAhead < source.size()) __builtin_prefetch(&source[size * kRecordsAhead]);
+  constexpr size_t kAhead = 4096;
+  constexpr size_t kCacheLine = 64;
+  const size_t end = std::min<size_t>(source.size(), kAhead + std::min<size_t>(size, kAhead / 4));
+  for (size_t at = kAhead; at < end; at += kCacheLine) __builtin_prefetch(&source[at]);
   return true;
 }
 

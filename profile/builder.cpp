@@ -7,9 +7,20 @@
 namespace jitprof::profile {
 namespace {
 
+constexpr uint32_t kNoTally = UINT32_MAX;
+
 enum Verdict : uint8_t { kSelectedFrame = 1, kSelectedMethod = 2 };
 
 uint64_t pack(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low; }
+
+struct TallyKey {
+  uint32_t thread;
+  StackId stack;
+  uint32_t event;
+
+  bool operator==(const TallyKey&) const = default;
+  friend size_t hash_value(const TallyKey& key) { return pack(key.thread ^ key.event << 20, key.stack); }
+};
 
 }  // namespace
 
@@ -24,7 +35,9 @@ struct Builder::Index {
   boost::unordered_flat_map<uint64_t, LatestThread> latest_threads;  ///< by host and tid
   std::map<std::tuple<uint32_t, uint32_t, uint32_t, std::string>, uint32_t> threads;
   std::vector<uint32_t> all_threads;  ///< by host
-  boost::unordered_flat_map<std::pair<uint64_t, uint32_t>, uint32_t> tallies;
+  /// By stack, those of the first event and thread, which for many views are all.
+  std::vector<uint32_t> first_tallies;
+  boost::unordered_flat_map<TallyKey, uint32_t> tallies;
   std::vector<uint8_t> verdicts;  ///< by frame
 };
 
@@ -88,12 +101,22 @@ StackId Builder::intern_stack(std::span<const symbols::FrameId> frames, StackId 
   return callers;
 }
 
+uint32_t& Builder::tally_number_of(const Tally& sample) {
+  if (sample.thread != 0 || sample.event != 0) {
+    return index_->tallies.try_emplace({sample.thread, sample.stack, sample.event}, kNoTally).first->second;
+  }
+  index_->first_tallies.resize(profile_.stacks.size(), kNoTally);
+  return index_->first_tallies[sample.stack];
+}
+
 void Builder::count(const Tally& sample, uint64_t time) {
-  const auto [entry, is_new] =
-      index_->tallies.try_emplace({pack(sample.thread, sample.stack), sample.event}, profile_.tallies.size());
-  if (is_new) profile_.tallies.push_back({sample.event, sample.thread, sample.stack});
-  profile_.tallies[entry->second].amount += sample.amount;
-  if (on_sample_ && sample.amount.samples > 0) on_sample_({time, sample.amount.weight, entry->second});
+  uint32_t& number = tally_number_of(sample);
+  if (number == kNoTally) {
+    number = profile_.tallies.size();
+    profile_.tallies.push_back({sample.event, sample.thread, sample.stack});
+  }
+  profile_.tallies[number].amount += sample.amount;
+  if (on_sample_ && sample.amount.samples > 0) on_sample_({time, sample.amount.weight, number});
 }
 
 void Builder::add(uint32_t event, const ThreadKey& thread, std::span<const symbols::FrameId> frames, uint64_t time,

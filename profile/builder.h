@@ -46,6 +46,7 @@ class Builder {
   struct Index;
 
   uint32_t number_of(const ThreadKey& thread);
+  uint32_t& tally_number_of(const Tally& sample);
   StackId intern_call(StackId caller, symbols::FrameId frame);
 
   Profile& profile_;

@@ -10,23 +10,39 @@ class SpotCollector {
   explicit SpotCollector(SampledSpots& sampled) : sampled_(sampled) {}
 
   void operator()(const RecordedSample& recorded) {
-    StackId stack = kNoStack;
-    for (auto address = recorded.addresses.rbegin(); address != recorded.addresses.rend(); ++address) {
-      const uint64_t meaning = recorded.resolver.meaning_at(recorded.sample.pid, recorded.sample.time, *address);
-      const auto [known, is_new] = spots_by_meaning_.try_emplace(meaning << 1 | (address->is_call ? 1 : 0));
-      if (is_new) known->second = intern_spot(recorded, *address);
-      const auto [call, is_new_call] =
-          stacks_.try_emplace(uint64_t{stack} << 32 | known->second, sampled_.stacks.size());
-      if (is_new_call) sampled_.stacks.push_back({stack, known->second});
-      stack = call->second;
-    }
+    const StackId stack = intern_call(recorded, callers_of(recorded), recorded.addresses.front());
     sampled_.amounts.resize(std::max<size_t>(sampled_.amounts.size(), recorded.profile_event + 1));
-    sampled_.amounts[recorded.profile_event][stack] += {1, std::max<uint64_t>(recorded.sample.period, 1)};
+    auto& amounts = sampled_.amounts[recorded.profile_event];
+    const auto [entry, is_new] = amounts_.try_emplace(uint64_t{recorded.profile_event} << 32 | stack, amounts.size());
+    if (is_new) amounts.emplace_back(stack, Amount());
+    amounts[entry->second].second += {1, std::max<uint64_t>(recorded.sample.period, 1)};
   }
 
  private:
+  StackId callers_of(const RecordedSample& recorded) {
+    callers_.resize(std::max<size_t>(callers_.size(), recorded.callers_number + 1), kNoStack);
+    StackId& callers = callers_[recorded.callers_number];
+    if (recorded.callers_number != 0 && callers != kNoStack) return callers;
+    callers = kNoStack;
+    for (size_t depth = recorded.addresses.size(); --depth > 0;) {
+      callers = intern_call(recorded, callers, recorded.addresses[depth]);
+    }
+    return callers;
+  }
+
+  StackId intern_call(const RecordedSample& recorded, StackId caller, symbols::CodeAddress address) {
+    const uint64_t meaning = recorded.resolver.meaning_at(recorded.sample.pid, recorded.sample.time, address);
+    const auto [known, is_new] = spots_by_meaning_.try_emplace(meaning << 1 | (address.is_call ? 1 : 0));
+    if (is_new) known->second = intern_spot(recorded, address);
+    const auto [call, is_new_call] =
+        stacks_.try_emplace(uint64_t{caller} << 32 | known->second, sampled_.stacks.size());
+    if (is_new_call) sampled_.stacks.push_back({caller, known->second});
+    return call->second;
+  }
+
   const void* first_bytes_of(const symbols::MachineCode& code) {
     if (code.jit == nullptr) return code.bytes.data();
+    code.jit->dump->count_read();
     return first_bytes_.try_emplace(code.jit->identity(), code.bytes.data()).first->second;
   }
 
@@ -53,6 +69,8 @@ class SpotCollector {
   boost::unordered_flat_map<std::tuple<uint32_t, uint64_t, bool>, uint32_t> spots_;
   boost::unordered_flat_map<uint64_t, uint32_t> spots_by_meaning_;
   boost::unordered_flat_map<uint64_t, StackId> stacks_;
+  boost::unordered_flat_map<uint64_t, uint32_t> amounts_;  ///< by event and stack
+  std::vector<StackId> callers_;                           ///< by RecordedSample::callers_number
 };
 
 }  // namespace

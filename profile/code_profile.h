@@ -2,8 +2,6 @@
 
 // Samples by instruction, where Profile has them by frame.
 
-#include <map>
-
 #include "profile/load.h"
 
 namespace jitprof::profile {
@@ -35,7 +33,7 @@ struct SampledSpots {
   std::vector<SampledCode> code;
   std::vector<Spot> spots;
   std::vector<SpotStack> stacks;
-  std::vector<std::map<StackId, Amount>> amounts;  ///< by event, up to the last that has samples
+  std::vector<std::vector<std::pair<StackId, Amount>>> amounts;  ///< by event, up to the last that has samples
 };
 
 struct CodeProfile : SampledSpots, OpenProfile {

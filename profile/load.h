@@ -27,6 +27,9 @@ struct RecordedSample {
   uint64_t profile_time;
   const perfdata::Sample& sample;
   std::span<const symbols::CodeAddress> addresses;  ///< those that its stack was made of, leaf first
+  /// Samples with the same number have the same addresses after the leaf, with the same meanings. Numbers count up
+  /// from 1; 0 says nothing.
+  uint32_t callers_number;
   const perfdata::Recording& recording;
   std::string_view host;        ///< empty unless the profile has several
   symbols::Resolver& resolver;  ///< as of the sample's time
@@ -73,6 +76,7 @@ class OpenProfile {
   Builder builder_;
   Machines machines_;
   std::optional<uint64_t> first_time_;
+  uint32_t latest_callers_number_ = 0;
   std::vector<Source> sources_;
 };
 

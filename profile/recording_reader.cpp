@@ -96,6 +96,7 @@ std::optional<StackId> RecordingReader::stack_of(const perfdata::Sample& sample)
   KnownCallers* known = known_callers_of(sample);
   const auto leaf = [&] { return resolver_.frames_at(sample.pid, sample.time, symbols::leaf_of(sample)); };
   if (known != nullptr && known->from <= sample.time && sample.time < known->until) {
+    callers_number_ = known->number;
     return builder_.intern_stack(leaf(), known->stack);
   }
   const symbols::ResolvedStack stack = resolver_.stack_of(sample, kMaxStackDepth);
@@ -106,7 +107,8 @@ std::optional<StackId> RecordingReader::stack_of(const perfdata::Sample& sample)
   }
   if (!builder_.selects(stack.frames)) return std::nullopt;
   const StackId callers = builder_.intern_stack(stack.frames.subspan(stack.leaf_size));
-  if (known != nullptr) *known = {sample.time, stack.holds_until, callers};
+  callers_number_ = known != nullptr ? ++open_.latest_callers_number_ : 0;
+  if (known != nullptr) *known = {sample.time, stack.holds_until, callers, callers_number_};
   return builder_.intern_stack(stack.frames.first(stack.leaf_size), callers);
 }
 
@@ -139,8 +141,8 @@ void RecordingReader::add_sample() {
 void RecordingReader::visit(const perfdata::Sample& sample) {
   addresses_.clear();
   symbols::for_each_address(sample, [&](symbols::CodeAddress address) { addresses_.push_back(address); });
-  options_.visit({next_->event, events_[next_->event].in_profile, time(), sample, addresses_, recording_,
-                  profile_.host_among_several(source_.machine.host), resolver_});
+  options_.visit({next_->event, events_[next_->event].in_profile, time(), sample, addresses_, callers_number_,
+                  recording_, profile_.host_among_several(source_.machine.host), resolver_});
 }
 
 Source RecordingReader::finish() {

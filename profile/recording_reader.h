@@ -38,6 +38,7 @@ class RecordingReader {
     uint64_t from = 0;
     uint64_t until = 0;
     StackId stack = kNoStack;
+    uint32_t number = 0;
   };
 
   void add_events();
@@ -71,6 +72,7 @@ class RecordingReader {
   /// The callers of hot code repeat, and one hash of them all is far cheaper than two lookups for each frame.
   boost::unordered_flat_map<Fingerprint, KnownCallers> known_callers_;
   std::vector<symbols::CodeAddress> addresses_;
+  uint32_t callers_number_ = 0;  ///< of the latest sample
   uint64_t lost_in_rings_ = 0;
   uint64_t lost_by_final_count_ = 0;
 };

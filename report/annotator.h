@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "profile/code_profile.h"
 #include "report/annotation.h"
 

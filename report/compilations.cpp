@@ -57,6 +57,7 @@ std::map<MethodName, std::vector<Compilation>> compilations_by_method(profile::O
     if (dump->side() == nullptr) continue;
     const std::vector<Compilation> compilations = compilations_in(*dump);
     for (auto compilation = compilations.rbegin(); compilation != compilations.rend(); ++compilation) {
+      dump->count_read();
       const jitdump::Method& method = dump->side()->methods[compilation->code->details->method];
       std::vector<Compilation>& known = by_method[{method.name, method.signature}];
       // Each chunk states again the code that is live when it starts.

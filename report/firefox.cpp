@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <charconv>
+
 #include "base/clock.h"
 #include "report/quality_text.h"
 #include "report/sort_keys.h"
@@ -11,7 +13,7 @@ namespace jitprof::report {
 namespace {
 
 using Json = nlohmann::json;
-using Samples = std::vector<profile::TimedSample>;
+using Samples = std::deque<profile::TimedSample>;
 
 /// The first in which threads share their stacks. The profiler upgrades older versions as it loads them.
 constexpr int kProcessedVersion = 60;
@@ -48,29 +50,61 @@ class Table {
   size_t length_ = 0;
 };
 
+/// Writes an object without its closing brace, so that more members can follow.
+void write_open(const Json& object, StreamWriter& out) {
+  out.bytes() += object.dump();
+  out.bytes().pop_back();
+}
+
+/// Writes a column as one more member, for the tables that are too long to be held as Json. Nullopt is null.
+void write_column(std::string_view name, const auto& rows, const auto& cell_of, StreamWriter& out) {
+  std::string& text = out.bytes().append(",\"").append(name).append("\":[");
+  std::array<char, 32> digits;
+  bool is_first = true;
+  for (const auto& row : rows) {
+    if (!std::exchange(is_first, false)) text += ',';
+    if (const std::optional cell = cell_of(row)) {
+      text.append(digits.begin(), std::to_chars(digits.begin(), digits.end(), *cell).ptr);
+    } else {
+      text += "null";
+    }
+    out.write_if_full();
+  }
+  text += ']';
+}
+
 /// Rows of stacks have the profile's own numbers.
 class SharedTables {
  public:
-  explicit SharedTables(const profile::Profile& profile) : labels_(profile.frames) {
+  explicit SharedTables(const profile::Profile& profile)
+      : profile_(profile), labels_(profile.frames), frame_rows_(profile.frames.size()) {
     // The profile also has the frames of samples that a filter left out.
-    std::vector<std::optional<size_t>> frame_rows(profile.frames.size());
     for (const profile::Stack& stack : profile.stacks) {
-      std::optional<size_t>& row = frame_rows[stack.frame];
+      std::optional<uint32_t>& row = frame_rows_[stack.frame];
       if (!row) row = add_frame(profile.frames[stack.frame]);
-      stacks_.add({*row, stack.caller == profile::kNoStack ? Json() : Json(stack.caller)});
     }
   }
 
-  void move_to(Json& root) {
-    root["libs"] = std::move(libraries_);
-    Json& shared = root["shared"];
-    shared["stackTable"] = stacks_.take();
+  /// As members of the root.
+  void write(StreamWriter& out) {
+    out.bytes() += ",\"libs\":" + Json(libraries_).dump() + ",\"shared\":";
+    Json shared;
     shared["frameTable"] = frames_.take();
     shared["funcTable"] = functions_.take();
     shared["resourceTable"] = resources_.take();
     shared["sources"] = sources_.take();
     shared["nativeSymbols"] = Table({"libIndex", "address", "name", "functionSize"}).take();
     shared["stringArray"] = strings_.strings();
+    write_open(shared, out);
+    out.bytes() += ",\"stackTable\":";
+    write_open({{"length", profile_.stacks.size()}}, out);
+    using profile::Stack;
+    write_column("frame", profile_.stacks, [&](const Stack& stack) { return frame_rows_[stack.frame]; }, out);
+    const auto prefix_of = [](const Stack& stack) {
+      return stack.caller == profile::kNoStack ? std::nullopt : std::optional(stack.caller);
+    };
+    write_column("prefix", profile_.stacks, prefix_of, out);
+    out.bytes() += "}}";
   }
 
  private:
@@ -116,9 +150,10 @@ class SharedTables {
                         frame.line == 0 ? Json() : Json(frame.line), nullptr, -1, 0, nullptr, nullptr});
   }
 
+  const profile::Profile& profile_;
   FrameLabels labels_;
+  std::vector<std::optional<uint32_t>> frame_rows_;
   StringTable strings_;
-  Table stacks_{"frame", "prefix"};
   Table frames_{"func",    "category",    "subcategory",  "line",         "column",
                 "address", "inlineDepth", "nativeSymbol", "innerWindowID"};
   Table functions_{"name", "isJS", "relevantForJS", "resource", "source", "lineNumber", "columnNumber"};
@@ -131,47 +166,52 @@ class SharedTables {
   boost::unordered_flat_map<std::tuple<const void*, const void*, const void*>, size_t> function_rows_;
 };
 
-/// The samples of each thread in time order, busiest thread first. A thread that was renamed stays one.
-std::vector<Samples> samples_by_thread(const profile::Profile& profile, std::span<const profile::TimedSample> samples,
-                                       uint32_t event) {
-  std::vector<Samples> threads;
-  boost::unordered_flat_map<std::tuple<uint32_t, uint32_t, uint32_t>, size_t> numbers;
-  for (const profile::TimedSample& sample : samples) {
-    const profile::Tally& tally = profile.tallies[sample.tally];
-    if (tally.event != event) continue;
+/// The numbers of each thread's samples, busiest thread first. A thread that was renamed stays one.
+std::vector<std::vector<uint32_t>> samples_by_thread(const profile::Profile& profile, const Samples& samples,
+                                                     uint32_t event) {
+  boost::unordered_flat_map<std::tuple<uint32_t, uint32_t, uint32_t>, uint32_t> numbers;
+  std::vector<uint32_t> thread_of_tally;
+  for (const profile::Tally& tally : profile.tallies) {
     const profile::Thread& thread = profile.threads[tally.thread];
-    const auto [entry, is_new] = numbers.try_emplace({thread.host, thread.pid, thread.tid}, threads.size());
-    (is_new ? threads.emplace_back() : threads[entry->second]).push_back(sample);
+    const uint32_t number = numbers.try_emplace({thread.host, thread.pid, thread.tid}, numbers.size()).first->second;
+    thread_of_tally.push_back(tally.event == event ? number : UINT32_MAX);
   }
-  for (Samples& thread : threads) std::ranges::sort(thread, {}, &profile::TimedSample::time);
-  std::ranges::sort(threads, std::greater(), &Samples::size);
+  std::vector<std::vector<uint32_t>> threads(numbers.size());
+  for (uint32_t sample = 0; sample < samples.size(); ++sample) {
+    const uint32_t thread = thread_of_tally[samples[sample].tally];
+    if (thread != UINT32_MAX) threads[thread].push_back(sample);
+  }
+  std::erase_if(threads, [](const auto& thread) { return thread.empty(); });
+  std::ranges::stable_sort(threads, std::greater(), [](const auto& thread) { return thread.size(); });
   return threads;
 }
 
-Json thread_of(const profile::Profile& profile, const Samples& samples, uint64_t start, bool counts_weight) {
-  const profile::Tally& last = profile.tallies[samples.back().tally];
-  const profile::Thread& thread = profile.threads[last.thread];
-  Table table{"stack", "time", "weight", "threadCPUDelta"};
-  for (const profile::TimedSample& sample : samples) {
-    table.add({profile.tallies[sample.tally].stack, in_ms(sample.time - start), counts_weight ? sample.weight : 1,
-               sample.weight});
-  }
+/// `samples` are in time order.
+void write_thread(const profile::Profile& profile, const std::vector<profile::TimedSample>& samples, bool counts_weight,
+                  StreamWriter& out) {
+  const profile::Thread& thread = profile.threads[profile.tallies[samples.back().tally].thread];
   const std::string host = printable(host_prefix(profile, thread));
-  Json json = {{"name", printable(label_of(thread))},
-               {"processName", printable(thread.process_name)},
-               {"pid", host + std::to_string(thread.pid)},
-               {"tid", host.empty() ? Json(thread.tid) : Json(host + std::to_string(thread.tid))},
-               {"isMainThread", thread.tid == thread.pid},
-               {"processType", "default"},
-               {"processStartupTime", 0},
-               {"processShutdownTime", nullptr},
-               {"registerTime", 0},
-               {"unregisterTime", nullptr},
-               {"pausedRanges", Json::array()},
-               {"markers", Table({"data", "name", "startTime", "endTime", "phase", "category"}).take()}};
-  json["samples"] = table.take();
-  json["samples"]["weightType"] = "samples";
-  return json;
+  const Json json = {{"name", printable(label_of(thread))},
+                     {"processName", printable(thread.process_name)},
+                     {"pid", host + std::to_string(thread.pid)},
+                     {"tid", host.empty() ? Json(thread.tid) : Json(host + std::to_string(thread.tid))},
+                     {"isMainThread", thread.tid == thread.pid},
+                     {"processType", "default"},
+                     {"processStartupTime", 0},
+                     {"processShutdownTime", nullptr},
+                     {"registerTime", 0},
+                     {"unregisterTime", nullptr},
+                     {"pausedRanges", Json::array()},
+                     {"markers", Table({"data", "name", "startTime", "endTime", "phase", "category"}).take()}};
+  write_open(json, out);
+  out.bytes() += ",\"samples\":";
+  write_open({{"length", samples.size()}, {"weightType", "samples"}}, out);
+  using Sample = const profile::TimedSample&;
+  write_column("stack", samples, [&](Sample sample) { return profile.tallies[sample.tally].stack; }, out);
+  write_column("time", samples, [&](Sample sample) { return in_ms(sample.time - profile.start_ns); }, out);
+  write_column("weight", samples, [&](Sample sample) { return counts_weight ? sample.weight : 1; }, out);
+  write_column("threadCPUDelta", samples, [](Sample sample) { return sample.weight; }, out);
+  out.bytes() += "}}";
 }
 
 Json meta_of(const profile::Profile& profile, const profile::Event& event) {
@@ -207,15 +247,22 @@ Json meta_of(const profile::Profile& profile, const profile::Event& event) {
 
 }  // namespace
 
-std::string firefox_profile(const profile::Profile& profile, std::span<const profile::TimedSample> samples,
-                            uint32_t event, bool counts_weight) {
-  const uint64_t start = samples.empty() ? 0 : std::ranges::min(samples, {}, &profile::TimedSample::time).time;
-  Json root = {{"meta", meta_of(profile, profile.events[event])}, {"threads", Json::array()}};
-  for (const Samples& thread : samples_by_thread(profile, samples, event)) {
-    root["threads"].push_back(thread_of(profile, thread, start, counts_weight));
+void write_firefox(const profile::Profile& profile, const Samples& samples, uint32_t event, bool counts_weight,
+                   StreamWriter& out) {
+  write_open({{"meta", meta_of(profile, profile.events[event])}}, out);
+  SharedTables(profile).write(out);
+  out.bytes() += ",\"threads\":[";
+  std::vector<profile::TimedSample> own;
+  for (const std::vector<uint32_t>& numbers : samples_by_thread(profile, samples, event)) {
+    if (!own.empty()) out.bytes() += ',';
+    own.clear();
+    for (const uint32_t number : numbers) own.push_back(samples[number]);
+    if (!std::ranges::is_sorted(own, {}, &profile::TimedSample::time))
+      std::ranges::sort(own, {}, &profile::TimedSample::time);
+    write_thread(profile, own, counts_weight, out);
   }
-  SharedTables(profile).move_to(root);
-  return root.dump();
+  out.bytes() += "]}";
+  out.finish();
 }
 
 }  // namespace jitprof::report

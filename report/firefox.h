@@ -1,14 +1,15 @@
 #pragma once
 
-#include <span>
+#include <deque>
 
 #include "profile/profile.h"
+#include "report/stream_writer.h"
 
 namespace jitprof::report {
 
-/// One event's samples, in any order, as JSON in the Firefox Profiler's processed format.
+/// Writes one event's samples, which may come in any order, as JSON in the Firefox Profiler's processed format.
 /// With `counts_weight`, a sample counts for its weight and not for 1.
-std::string firefox_profile(const profile::Profile& profile, std::span<const profile::TimedSample> samples,
-                            uint32_t event, bool counts_weight);
+void write_firefox(const profile::Profile& profile, const std::deque<profile::TimedSample>& samples, uint32_t event,
+                   bool counts_weight, StreamWriter& out);
 
 }  // namespace jitprof::report

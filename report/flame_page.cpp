@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "profile/quality.h"
 #include "report/quality_text.h"
 #include "report/sort_keys.h"
 
@@ -101,28 +100,25 @@ void write_buckets(const profile::Profile& profile, const std::vector<FlameTimel
   }
 }
 
-Json quality_json(const profile::Profile& profile) {
-  const profile::Quality quality = profile::quality_of(profile);
+Json quality_json(const profile::Profile& profile, const profile::Quality& quality) {
   uint64_t incomplete = 0;
   for (const auto& [cause, samples] : quality.incomplete) incomplete += samples;
   return {{"samples", quality.samples},
           {"named", quality.named},
           {"incomplete", incomplete},
           {"lost", profile.lost_samples},
-          {"text", quality_text(profile, "")}};
+          {"text", quality_text(profile, quality, "")}};
 }
 
 /// With no '<', no name can end the script element or open a comment in it.
 std::string script_text(const Json& value) {
   std::string text;
-  for (const char letter : value.dump(-1, ' ', false, Json::error_handler_t::replace)) {
-    if (letter == '<') {
-      text += "\\u003c";
-    } else {
-      text += letter;
-    }
+  const std::string json = value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  size_t start = 0;
+  for (size_t end = 0; (end = json.find('<', start)) != std::string::npos; start = end + 1) {
+    text.append(json, start, end - start).append("\\u003c");
   }
-  return text;
+  return text.append(json, start);
 }
 
 /// Adds to `about` what both of the page's modes need.
@@ -167,10 +163,10 @@ Json comparison_json(const Comparison& comparison) {
 
 }  // namespace
 
-void write_flame_page(const profile::Profile& profile, FlameTimeline timeline, std::string_view title,
-                      OutputFile& out) {
+void write_flame_page(const profile::Profile& profile, const profile::Quality& quality, FlameTimeline timeline,
+                      std::string_view title, OutputFile& out) {
   const Json about = {
-      {"title", printable(title)}, {"bucketNs", timeline.bucket_ns()}, {"quality", quality_json(profile)}};
+      {"title", printable(title)}, {"bucketNs", timeline.bucket_ns()}, {"quality", quality_json(profile, quality)}};
   write_page(profile, timeline.take_buckets(), about, out);
 }
 
@@ -184,7 +180,7 @@ void write_flame_page(const Comparison& comparison, OutputFile& out) {
   const auto& [before, after] = comparison.sides;
   Json about = {{"title", printable(before.source + " → " + after.source)},
                 {"bucketNs", 0},
-                {"quality", quality_json(profile)},
+                {"quality", quality_json(profile, quality_of(profile))},
                 {"comparison", comparison_json(comparison)}};
   about["quality"]["text"] = before.quality.empty() ? "" : "Before\n" + before.quality + "\nAfter\n" + after.quality;
   write_page(profile, {all_time}, std::move(about), out);

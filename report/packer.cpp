@@ -34,10 +34,10 @@ class Packer {
   void add_recording(const profile::Source& source, const std::string& name) {
     const std::string own_folder = jit_folder_of(source.recording.path());
     folder_ = jit_folder_of(name);
-    tar_.add(name, source.recording.file());
+    tar_.add_mapped(name, source.recording.file());
     for (const symbols::UsedFile& file : source.resolver->used_files()) {
-      const bool is_in_folder = file.recorded_path.starts_with(own_folder + "/");
-      is_in_folder ? add(file.recorded_path.substr(own_folder.size()), file.content) : add_used_file(file);
+      const bool is_in_folder = file.recorded_path.starts_with(own_folder + "/") && fs::exists(file.recorded_path);
+      is_in_folder ? add_file(file.recorded_path.substr(own_folder.size()), file.recorded_path) : add_used_file(file);
     }
     if (const std::string symbols = source.resolver->used_kernel_symbols(); !symbols.empty()) {
       add(symbols::kArchivedKernelSymbols, bytes_of(symbols));
@@ -62,6 +62,10 @@ class Packer {
 
   void add(std::string_view name_in_folder, Bytes content) {
     if (const std::string name = claim(name_in_folder); !name.empty()) tar_.add(name, content);
+  }
+
+  void add_file(std::string_view name_in_folder, const std::string& path) {
+    if (const std::string name = claim(name_in_folder); !name.empty()) tar_.add_mapped(name, MappedFile(path).bytes());
   }
 
   /// Many chunks need the same libraries. `content` is asked for each `identity` once.
@@ -90,7 +94,7 @@ class Packer {
     for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
       // A link could lead to any file.
       if (!entry->is_regular_file() || entry->is_symlink()) continue;
-      add(entry->path().lexically_relative(folder).string(), MappedFile(entry->path()).bytes());
+      add_file(entry->path().lexically_relative(folder).string(), entry->path());
     }
     if (error) throw file_error("read", folder, error.value());
   }

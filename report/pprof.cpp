@@ -4,9 +4,9 @@
 
 #include <array>
 
-#include "report/gzip.h"
 #include "report/quality_text.h"
 #include "report/sort_keys.h"
+#include "report/stream_writer.h"
 #include "report/string_table.h"
 
 namespace jitprof::report {
@@ -28,10 +28,14 @@ enum FunctionField { kName = 2, kSystemName, kFileName };
 
 class PprofWriter {
  public:
-  explicit PprofWriter(const profile::Profile& profile)
-      : profile_(profile), function_of_frame_(profile.frames.size()), places_(profile.stacks.size()) {}
+  PprofWriter(const profile::Profile& profile, OutputFile& out)
+      : profile_(profile),
+        stream_(out, true),
+        function_of_frame_(profile.frames.size()),
+        places_(profile.stacks.size()),
+        labels_(profile.threads.size()) {}
 
-  std::string encode(uint32_t event_number) {
+  void write(uint32_t event_number) {
     const profile::Event& event = profile_.events[event_number];
     const std::string_view type = event.is_in_nanoseconds ? std::string_view("cpu") : event.name;
     const std::string_view unit = event.is_in_nanoseconds ? "nanoseconds" : "count";
@@ -40,9 +44,10 @@ class PprofWriter {
     add_value_type(kPeriodType, type, unit);
 
     profile::Amount sampled;
-    for (const profile::Tally& tally : profile_.tallies) {
-      if (tally.event != event_number) continue;
+    for (const auto& [stack, number] : tallies_by_stack(event_number)) {
+      const profile::Tally& tally = profile_.tallies[number];
       add_sample(tally);
+      stream_.write_if_full();
       if (tally.amount.samples > 0) sampled += tally.amount;
     }
     out_.add_uint64(kPeriod, sampled.weight / std::max<uint64_t>(sampled.samples, 1));
@@ -53,7 +58,7 @@ class PprofWriter {
     const std::string quality = quality_text(profile_, "");
     for (const std::string_view line : split(quality, "\n")) out_.add_uint64(kComment, strings_.number_of(line));
     for (const std::string& text : strings_.strings()) out_.add_string(kStringTable, text);
-    return std::move(bytes_);
+    stream_.finish();
   }
 
  private:
@@ -62,6 +67,16 @@ class PprofWriter {
     uint32_t location = 0;  ///< 0 until needed
     profile::StackId caller = profile::kNoStack;
   };
+
+  /// The threads of a pool share their stacks, which are then walked once and compress far better.
+  std::vector<std::pair<profile::StackId, uint32_t>> tallies_by_stack(uint32_t event) const {
+    std::vector<std::pair<profile::StackId, uint32_t>> tallies;
+    for (uint32_t number = 0; number < profile_.tallies.size(); ++number) {
+      if (profile_.tallies[number].event == event) tallies.emplace_back(profile_.tallies[number].stack, number);
+    }
+    std::ranges::sort(tallies);
+    return tallies;
+  }
 
   void add_value_type(int field, std::string_view type, std::string_view unit) {
     pbf_writer value_type(out_, field);
@@ -126,47 +141,58 @@ class PprofWriter {
     return place = {location_id(frames_), stack};
   }
 
-  void add_sample(const profile::Tally& tally) {
-    location_ids_.clear();
-    for (profile::StackId stack = tally.stack; stack != profile::kNoStack; stack = places_[stack].caller) {
-      location_ids_.push_back(place_of(stack).location);
-    }
-    pbf_writer sample(out_, kSample);
-    sample.add_packed_uint32(kLocationIds, location_ids_.begin(), location_ids_.end());
-    const std::array values = {tally.amount.samples, tally.amount.weight};
-    sample.add_packed_uint64(kValues, values.begin(), values.end());
+  const std::vector<std::string>& labels_of(uint32_t thread_number) {
+    std::vector<std::string>& labels = labels_[thread_number];
+    if (!labels.empty()) return labels;
     const auto add_label = [&](std::string_view key, LabelField field, int64_t value) {
-      pbf_writer label(sample, kLabel);
+      pbf_writer label(labels.emplace_back());
       label.add_uint64(kKey, strings_.number_of(key));
       label.add_int64(field, value);
     };
-    const profile::Thread& thread = profile_.threads[tally.thread];
+    const profile::Thread& thread = profile_.threads[thread_number];
     add_label("thread", kText, strings_.number_of(label_of(thread)));
     if (const std::string_view host = profile_.host_among_several(thread.host); !host.empty()) {
       add_label("host", kText, strings_.number_of(host));
     }
     add_label("pid", kNumber, static_cast<int32_t>(thread.pid));
     add_label("tid", kNumber, static_cast<int32_t>(thread.tid));
+    return labels;
+  }
+
+  void add_sample(const profile::Tally& tally) {
+    if (std::exchange(walked_stack_, tally.stack) != tally.stack) {
+      location_ids_.clear();
+      for (profile::StackId stack = tally.stack; stack != profile::kNoStack; stack = places_[stack].caller) {
+        location_ids_.push_back(place_of(stack).location);
+      }
+    }
+    pbf_writer sample(out_, kSample);
+    sample.add_packed_uint32(kLocationIds, location_ids_.begin(), location_ids_.end());
+    const std::array values = {tally.amount.samples, tally.amount.weight};
+    sample.add_packed_uint64(kValues, values.begin(), values.end());
+    for (const std::string& label : labels_of(tally.thread)) sample.add_message(kLabel, label);
   }
 
   const profile::Profile& profile_;
-  std::string bytes_;
-  pbf_writer out_{bytes_};
+  StreamWriter stream_;
+  pbf_writer out_{stream_.bytes()};
   StringTable strings_;
   // The profile's texts are told apart by address.
   boost::unordered_flat_map<const void*, uint32_t> mappings_;
   boost::unordered_flat_map<std::tuple<const void*, const void*, const void*>, uint32_t> functions_;
   boost::unordered_flat_map<std::vector<symbols::FrameId>, uint32_t> locations_;
   std::vector<uint32_t> function_of_frame_;
-  std::vector<Place> places_;  ///< by stack
+  std::vector<Place> places_;                     ///< by stack
+  std::vector<std::vector<std::string>> labels_;  ///< by thread, encoded
   std::vector<symbols::FrameId> frames_;
-  std::vector<uint32_t> location_ids_;
+  profile::StackId walked_stack_ = profile::kNoStack;
+  std::vector<uint32_t> location_ids_;  ///< of that stack
 };
 
 }  // namespace
 
 void write_pprof(const profile::Profile& profile, uint32_t event, OutputFile& out) {
-  write_gzip(PprofWriter(profile).encode(event), out);
+  PprofWriter(profile, out).write(event);
 }
 
 }  // namespace jitprof::report

@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "profile/load.h"
-#include "profile/quality.h"
 
 namespace jitprof::report {
 namespace {
@@ -64,7 +63,9 @@ std::vector<std::string> warnings_of(const profile::Profile& profile, const prof
   return lines;
 }
 
-std::string text_of(const profile::Profile& profile, const profile::Quality& quality, std::string_view prefix) {
+}  // namespace
+
+std::string quality_text(const profile::Profile& profile, const profile::Quality& quality, std::string_view prefix) {
   std::vector<std::string> lines = warnings_of(profile, quality);
   if (profile.recordings > 1) {
     lines.push_back(fmt::format("Read: {} recordings", profile.recordings));
@@ -89,16 +90,13 @@ std::string text_of(const profile::Profile& profile, const profile::Quality& qua
   return text;
 }
 
-}  // namespace
-
 std::string quality_text(const profile::Profile& profile, std::string_view prefix) {
-  return text_of(profile, quality_of(profile), prefix);
+  return quality_text(profile, quality_of(profile), prefix);
 }
 
-void warn_if_amiss(const profile::Profile& profile) {
-  const profile::Quality quality = quality_of(profile);
+void warn_if_amiss(const profile::Profile& profile, const profile::Quality& quality) {
   if (quality.unnamed.empty() && quality.incomplete.empty() && warnings_of(profile, quality).empty()) return;
-  fmt::print(stderr, "{}", text_of(profile, quality, "jitprof: "));
+  fmt::print(stderr, "{}", quality_text(profile, quality, "jitprof: "));
 }
 
 }  // namespace jitprof::report

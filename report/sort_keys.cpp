@@ -1,5 +1,6 @@
 #include "report/sort_keys.h"
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -85,15 +86,20 @@ std::string label_of(const profile::Thread& thread) {
 }
 
 FrameLabels::FrameLabels(const symbols::FrameTable& frames) {
+  boost::unordered_flat_map<const void*, std::string_view> first_signatures;
   for (symbols::FrameId id = 0; id < frames.size(); ++id) {
-    std::vector<std::string_view>& signatures = signatures_[frames[id].name.data()];
-    if (std::ranges::count(signatures, frames[id].signature) == 0) signatures.push_back(frames[id].signature);
+    const symbols::Frame& frame = frames[id];
+    const std::string_view first = first_signatures.try_emplace(frame.name.data(), frame.signature).first->second;
+    if (first.data() == frame.signature.data()) continue;
+    std::vector<std::string_view>& signatures = signatures_.try_emplace(frame.name.data(), 1, first).first->second;
+    if (std::ranges::count(signatures, frame.signature) == 0) signatures.push_back(frame.signature);
   }
 }
 
 std::string FrameLabels::method_label(const symbols::Frame& frame) const {
-  const std::vector<std::string_view>& signatures = signatures_.at(frame.name.data());
-  if (signatures.size() == 1) return std::string(frame.name);
+  const auto overloads = signatures_.find(frame.name.data());
+  if (overloads == signatures_.end()) return std::string(frame.name);
+  const std::vector<std::string_view>& signatures = overloads->second;
   const std::string brief = symbols::readable_signature(frame.signature);
   // A bridge method differs only in its result, and two classes can have one simple name.
   const bool is_ambiguous = std::ranges::any_of(signatures, [&](std::string_view other) {

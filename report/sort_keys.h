@@ -51,7 +51,7 @@ class FrameLabels {
  private:
   std::string method_label(const symbols::Frame& frame) const;
 
-  /// By the address of the name's text.
+  /// Of the names that have several, by the address of the name's text.
   std::unordered_map<const char*, std::vector<std::string_view>> signatures_;
 };
 

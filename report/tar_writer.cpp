@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "base/error.h"
+#include "perfdata/record_stream.h"
 
 namespace jitprof::report {
 
@@ -33,10 +34,18 @@ void TarWriter::add_header(const std::string& name, size_t size, const char* lin
 }
 
 void TarWriter::add(const std::string& name, Bytes content) {
+  add_header(name, content.size(), nullptr);
+  check(archive_write_data(archive_.get(), content.data(), content.size()));
+}
+
+void TarWriter::add_mapped(const std::string& name, Bytes content) {
   constexpr size_t kStep = 8 << 20;
   add_header(name, content.size(), nullptr);
+  perfdata::PageReleaser pages(content);
   for (size_t done = 0; done < content.size(); done += kStep) {
-    check(archive_write_data(archive_.get(), &content[done], std::min(kStep, content.size() - done)));
+    const Bytes part = content.subspan(done, std::min(kStep, content.size() - done));
+    pages.note(part);
+    check(archive_write_data(archive_.get(), part.data(), part.size()));
   }
 }
 

@@ -14,6 +14,8 @@ class TarWriter {
   explicit TarWriter(OutputFile& out);
 
   void add(const std::string& name, Bytes content);
+  /// For a file that is mapped read-only, whose pages it gives back as it goes.
+  void add_mapped(const std::string& name, Bytes content);
   /// Another name for a file that was added.
   void link(const std::string& name, const std::string& earlier_name);
   void finish();

@@ -152,7 +152,8 @@ std::optional<ElfFile> open_debug_file(const ElfFile& file, const std::string& p
   return std::nullopt;
 }
 
-DebugInfo::DebugInfo(const ElfFile& file) : dwarf_(dwarf_begin_elf(file.get(), DWARF_C_READ, nullptr), dwarf_end) {
+DebugInfo::DebugInfo(const ElfFile& file)
+    : sections_(file), dwarf_(dwarf_begin_elf(file.get(), DWARF_C_READ, nullptr), dwarf_end) {
   // Not dwarf_addrdie, which needs .debug_aranges; clang writes none.
   Dwarf_Die die;
   for (Dwarf_CU* unit = nullptr; dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0;) {

@@ -3,7 +3,7 @@
 #include <elfutils/libdw.h>
 
 #include "symbols/address_map.h"
-#include "symbols/elf_file.h"
+#include "symbols/dwarf_sections.h"
 
 namespace jitprof::symbols {
 
@@ -39,6 +39,7 @@ class DebugInfo {
     std::optional<AddressMap<Dwarf_Die>> functions;  ///< indexed when first needed
   };
 
+  DwarfSections sections_;
   std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf_;
   std::vector<Unit> units_;
   AddressMap<size_t> unit_at_;

@@ -5,16 +5,32 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <array>
-#include <deque>
+#include <memory_resource>
 
 #include "jitdump/side_format.h"
 
 namespace jitprof::symbols {
 namespace {
 
-struct TextHash {
-  size_t operator()(std::string_view text) const { return XXH3_64bits(text.data(), text.size()); }
+/// With its hash, so that a growing table need not read the text again.
+struct Text {
+  const char* data;
+  uint32_t size;
+  uint32_t hash;
+
+  std::string_view view() const { return {data, size}; }
+  bool operator==(const Text& other) const { return hash == other.hash && view() == other.view(); }
+  friend size_t hash_value(const Text& text) { return text.hash; }
+};
+
+struct Key {
+  std::array<const char*, 4> texts;
+  uint64_t numbers;
+
+  bool operator==(const Key&) const = default;
+  friend size_t hash_value(const Key& key) { return XXH3_64bits(&key, sizeof(key)); }
 };
 
 std::string_view cause_in(std::string_view name, std::string_view prefix) {
@@ -35,10 +51,8 @@ std::string_view Frame::unnamed_cause() const { return cause_in(name, jitdump::k
 std::string_view Frame::incomplete_cause() const { return cause_in(name, jitdump::kIncompletePrefix); }
 
 struct FrameTable::Index {
-  using Key = std::tuple<const void*, const void*, const void*, const void*, uint32_t, FrameKind, uint8_t>;
-
-  std::deque<std::string> storage;
-  boost::unordered_flat_set<std::string_view, TextHash> texts;
+  std::pmr::monotonic_buffer_resource storage;
+  boost::unordered_flat_set<Text> texts;
   boost::unordered_flat_map<Key, FrameId> ids;
 };
 
@@ -49,15 +63,22 @@ FrameTable::~FrameTable() = default;
 
 std::string_view FrameTable::intern(std::string_view text) {
   if (text.empty()) return {};
-  const auto found = index_->texts.find(text);
-  return found != index_->texts.end() ? *found : *index_->texts.insert(index_->storage.emplace_back(text)).first;
+  const Text wanted{text.data(), static_cast<uint32_t>(text.size()),
+                    static_cast<uint32_t>(XXH3_64bits(text.data(), text.size()))};
+  if (const auto found = index_->texts.find(wanted); found != index_->texts.end()) return found->view();
+  auto* copy = static_cast<char*>(index_->storage.allocate(text.size(), 1));
+  std::ranges::copy(text, copy);
+  return index_->texts.insert({copy, wanted.size, wanted.hash}).first->view();
 }
 
 FrameId FrameTable::intern(Frame frame) {
   for (std::string_view* text : {&frame.name, &frame.signature, &frame.library, &frame.file}) *text = intern(*text);
-  const Index::Key key{
-      frame.name.data(), frame.signature.data(), frame.library.data(), frame.file.data(), frame.line, frame.kind,
-      frame.marks};
+  return intern_with_own_text(frame);
+}
+
+FrameId FrameTable::intern_with_own_text(const Frame& frame) {
+  const Key key{{frame.name.data(), frame.signature.data(), frame.library.data(), frame.file.data()},
+                uint64_t{frame.line} << 16 | static_cast<uint64_t>(frame.kind) << 8 | frame.marks};
   const auto [entry, is_new] = index_->ids.try_emplace(key, frames_.size());
   if (is_new) frames_.push_back(frame);
   return entry->second;

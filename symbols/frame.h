@@ -62,6 +62,8 @@ class FrameTable {
 
   FrameId intern(Frame frame);
   std::string_view intern(std::string_view text);
+  /// Faster, for a frame whose texts all came from this table.
+  FrameId intern_with_own_text(const Frame& frame);
   FrameId intern_unnamed(std::string_view cause, FrameKind kind, std::string_view library);
 
   const Frame& operator[](FrameId id) const { return frames_[id]; }

@@ -1,14 +1,31 @@
 #include "symbols/jit_dump.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
+#include <cinttypes>
 #include <numeric>
 
 #include "symbols/names.h"
 
 namespace jitprof::symbols {
 namespace {
+
+constexpr size_t kLargeFileSize = 64 << 20;
+/// One read can fault in 2 MB, where the page cache has large folios.
+constexpr uint64_t kReadsBetweenChecks = 16;
+
+/// How much of this process's mapped files is in memory.
+uint64_t resident_file_bytes() {
+  static const Descriptor statm(open("/proc/self/statm", O_RDONLY | O_CLOEXEC));
+  std::array<char, 128> text{};
+  uint64_t pages = 0;
+  if (pread(statm.get(), text.data(), text.size() - 1, 0) > 0) std::sscanf(text.data(), "%*u %*u %" SCNu64, &pages);
+  return pages * sysconf(_SC_PAGESIZE);
+}
 
 uint64_t index_of(const JitCode* code) { return code->load->index; }
 
@@ -26,7 +43,9 @@ void note_ending(std::vector<std::string>& notes, const std::string& path, jitdu
 }  // namespace
 
 JitDump::JitDump(std::string path, const std::function<uint64_t(uint64_t)>& time_of_cycles)
-    : path_(std::move(path)), dump_file_(path_), dump_(jitdump::parse_dump(dump_file_.bytes(), path_)) {
+    : path_(std::move(path)),
+      dump_file_(path_),
+      dump_(jitdump::parse_dump(dump_file_.bytes(), path_, [this] { count_read(); })) {
   if ((dump_.header.flags & jitdump::kArchTimestamps) != 0) {
     for (jitdump::LoadedCode& load : dump_.loads) load.time = time_of_cycles(load.time);
     for (jitdump::CodeMove& move : dump_.moves) move.time = time_of_cycles(move.time);
@@ -38,11 +57,20 @@ JitDump::JitDump(std::string path, const std::function<uint64_t(uint64_t)>& time
   timeline_ = side_ ? Timeline(placements(), side_->unloads) : Timeline(placements());
 }
 
+void JitDump::count_read() const {
+  if (dump_bytes().size() + side_bytes().size() < kLargeFileSize || ++reads_ % kReadsBetweenChecks != 0 ||
+      resident_file_bytes() < resident_after_release_ + kLargeFileSize)
+    return;
+  for (const Bytes file : {dump_bytes(), side_bytes()})
+    madvise(const_cast<uint8_t*>(file.data()), file.size(), MADV_DONTNEED);
+  resident_after_release_ = resident_file_bytes();
+}
+
 void JitDump::open_side_file() {
   const std::string path = jitdump::side_path_of(path_);
   if (access(path.c_str(), F_OK) != 0) return;
   side_file_ = MappedFile(path);
-  side_ = jitdump::parse_side_file(side_file_.bytes(), path);
+  side_ = jitdump::parse_side_file(side_file_.bytes(), path, [this] { count_read(); });
   side_is_foreign_ = side_->header.dump_time != dump_.header.time;
   if (side_is_foreign_) side_.reset();
 }
@@ -114,6 +142,7 @@ const jitdump::ScopeTable* JitDump::scopes_of(const JitCode& code) const {
   if (code.details == nullptr || code.details->encoded_ranges.empty()) return nullptr;
   auto& table = scopes_[&code - code_.data()];
   if (table == nullptr) {
+    count_read();
     table = std::make_unique<std::optional<jitdump::ScopeTable>>(side_->scopes_of(*code.details));
     if (!*table) ++damaged_scope_tables_;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -65,6 +66,10 @@ class JitDump {
   /// The code's inline scopes, decoded once. Null if it has none, or if they are damaged.
   const jitdump::ScopeTable* scopes_of(const JitCode& code) const;
 
+  /// Call it before reading a piece of code or its names. Now and then it gives the pages of large files back to the
+  /// kernel, so that they do not count as resident. Any thread may call it.
+  void count_read() const;
+
   /// Sentences about what is cut, damaged or missing in the two files.
   std::vector<std::string> notes() const;
 
@@ -77,6 +82,8 @@ class JitDump {
   std::string path_;
   MappedFile dump_file_;
   MappedFile side_file_;
+  mutable std::atomic<uint64_t> reads_ = 0;
+  mutable std::atomic<uint64_t> resident_after_release_ = 0;
   jitdump::Dump dump_;
   std::optional<jitdump::SideFile> side_;
   bool side_is_foreign_ = false;

@@ -31,19 +31,19 @@ FrameKind kind_of(const JitCode& code) {
 FrameId JitFrames::method_frame(const JitCode& code, uint32_t method, uint32_t line, uint8_t marks) {
   const jitdump::Method& named = code.dump->side()->methods[method];
   const bool is_coarse = (code.details->flags & jitdump::kCoarseScopes) != 0;
-  const Frame frame{.name = named.name,
-                    .signature = named.signature,
-                    .library = kJitLibrary,
-                    .file = wants_lines_ ? named.source : "",
-                    .line = wants_lines_ ? line : 0,
-                    .kind = kind_of(code),
-                    .marks = static_cast<uint8_t>(marks | (is_coarse ? kCoarse : 0))};
-  const auto [entry, is_new] = method_frames_.try_emplace({&named, frame.line, frame.kind, frame.marks});
-  if (is_new) entry->second = frames_.intern(frame);
-  return entry->second;
+  const auto [entry, is_new] = method_frames_.try_emplace(&named);
+  Frame frame = is_new ? Frame{named.name, named.signature, kJitLibrary, wants_lines_ ? named.source : ""}
+                       : frames_[entry->second];
+  frame.line = wants_lines_ ? line : 0;
+  frame.kind = kind_of(code);
+  frame.marks = marks | (is_coarse ? kCoarse : 0);
+  if (!is_new) return frames_.intern_with_own_text(frame);
+  code.dump->count_read();
+  return entry->second = frames_.intern(frame);
 }
 
 FrameId JitFrames::load_frame(const JitCode& code, uint32_t offset) {
+  code.dump->count_read();
   const FunctionName function = parse_symbol(code.load->name);
   const FrameKind kind = kind_of(code);
   Frame frame{.name = function.name,

@@ -20,15 +20,12 @@ class JitFrames {
   FrameId method_frame(const JitCode& code, uint32_t method, uint32_t line, uint8_t marks);
   FrameId load_frame(const JitCode& code, uint32_t offset);
 
-  /// All that makes a method's frame: the method, its line, kind and marks.
-  using MethodKey = std::tuple<const jitdump::Method*, uint32_t, FrameKind, uint8_t>;
-
   FrameTable& frames_;
   bool wants_lines_;
   bool repairs_scopes_;
   boost::unordered_flat_map<const JitCode*, ScopeRepair> repairs_;
-  /// Spares hashing the names again for each instruction.
-  boost::unordered_flat_map<MethodKey, FrameId> method_frames_;
+  /// Some frame of each method, which spares hashing its names again for each instruction.
+  boost::unordered_flat_map<const jitdump::Method*, FrameId> method_frames_;
   /// The dump's own lines, for code that has no scopes.
   boost::unordered_flat_map<const JitCode*, std::vector<jitdump::LineRow>> rows_;
 };

@@ -55,7 +55,12 @@ class Resolver::Implementation {
         jit_(frames_, store.naming().lines, store.naming().scopes),
         native_(recording, store, notes),
         perf_maps_(recording, notes),
-        kernel_(recording, store, std::move(kernel_symbols), notes) {}
+        kernel_(recording, store, std::move(kernel_symbols), notes) {
+    // Growing by steps would rehash all twice over. On javac there is a new address for each 100 bytes or so.
+    const size_t expected = std::min<size_t>(recording.data().size() / 128, 50'000);
+    meanings_.reserve(expected);
+    by_offset_.reserve(expected);
+  }
 
   const Meaning& meaning_at(uint32_t pid, const Process& process, uint64_t time, CodeAddress address) {
     const bool is_user = address.space == AddressSpace::kUser;

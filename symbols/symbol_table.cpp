@@ -56,13 +56,17 @@ SymbolTable::SymbolTable(const ElfFile& file, const ElfFile* debug_file) {
   add_symbols(debug_file != nullptr && file.section(".symtab") == nullptr ? *debug_file : file, ".symtab");
   if (symbols_.empty()) add_symbols(file, ".dynsym");
   add_plt_entries(file);
-  std::ranges::sort(symbols_, {}, &Symbol::start);
+  // A symbol table has long runs that are in order, on which a merge sort is faster.
+  std::ranges::stable_sort(symbols_, {}, &Symbol::start);
+  starts_.reserve(symbols_.size());
+  for (const Symbol& symbol : symbols_) starts_.push_back(symbol.start);
 }
 
 void SymbolTable::add_symbols(const ElfFile& file, std::string_view section_name) {
   const Section table(file.section(section_name));
   GElf_Ehdr header;
   const bool has_thumb_bit = gelf_getehdr(file.get(), &header) != nullptr && header.e_machine == EM_ARM;
+  if (table.data != nullptr) symbols_.reserve(table.data->d_size / sizeof(Elf64_Sym));
   GElf_Sym symbol;
   for (int i = 0; gelf_getsym(table.data, i, &symbol) != nullptr; ++i) {
     const int type = GELF_ST_TYPE(symbol.st_info);
@@ -107,7 +111,7 @@ SymbolTable::Function SymbolTable::find(uint64_t address) const {
     const std::string_view name = symbol.name;
     return std::tuple(!symbol.is_sized, symbol.is_local, name.find_first_not_of('_'), name.size(), name);
   };
-  const auto after = std::ranges::upper_bound(symbols_, address, {}, &Symbol::start);
+  const auto after = symbols_.begin() + (std::ranges::upper_bound(starts_, address) - starts_.begin());
   const Symbol* best = nullptr;
   for (auto at = after; at != symbols_.begin();) {
     const Symbol& symbol = *--at;
@@ -121,7 +125,9 @@ SymbolTable::Function SymbolTable::find(uint64_t address) const {
   }
   if (best == nullptr) return {};
   const std::string_view name = best->name;
-  return {name.ends_with("@plt") ? name : name.substr(0, std::min(name.find("@@"), name.find("@GLIBC"))), best->start,
+  const std::string_view suffix = name.substr(std::min(name.find('@'), name.size()));
+  const bool has_version = (suffix.starts_with("@@") || suffix.starts_with("@GLIBC")) && !suffix.ends_with("@plt");
+  return {name.substr(0, name.size() - (has_version ? suffix.size() : 0)), best->start,
           best->is_sized || after == symbols_.end() ? best->end : std::min(best->end, after->start)};
 }
 

@@ -31,7 +31,8 @@ class SymbolTable {
   void add_symbols(const ElfFile& file, std::string_view section_name);
   void add_plt_entries(const ElfFile& file);
 
-  std::vector<Symbol> symbols_;  ///< by start
+  std::vector<Symbol> symbols_;   ///< by start
+  std::vector<uint64_t> starts_;  ///< theirs, so that a search stays in the cache
   std::deque<std::string> plt_names_;
 };
 

@@ -41,7 +41,7 @@ struct HandMadePage {
 
   void write(const Scratch& scratch, std::string_view name) {
     OutputFile out(scratch.path(name));
-    report::write_flame_page(profile, std::move(timeline), name, out);
+    report::write_flame_page(profile, quality_of(profile), std::move(timeline), name, out);
     out.commit();
   }
 
