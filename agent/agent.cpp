@@ -1,154 +1,30 @@
-// The JVMTI entry points: options, start-up, and which event goes where.
+// The entry points: options, and what to start for them.
 
-#include <new>
-
-#include "agent/code_describer.h"
-#include "agent/code_lifetimes.h"
+#include "agent/code_events.h"
+#include "agent/lasting.h"
 #include "agent/safe_versions.h"
-#include "agent/thread_names.h"
+#include "agent/thread_events.h"
+#include "channel/invitation.h"
 
 namespace jitprof::agent {
 namespace {
 
-/// From JDK 20 only the collector frees compiled code.
-constexpr jint kFirstVersionWithoutSweeper = 20;
+using channel::DumpPlace;
 
-using SetNativeThreadName = void (*)(JNIEnv*, jobject, jstring);
-
-bool collector_frees_code(jvmtiEnv* jvmti) {
-  jint version = 0;
-  jvmti->GetVersionNumber(&version);
-  return (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR >= kFirstVersionWithoutSweeper;
-}
-
+/// Made by the first entry point that is called.
 struct Agent {
-  Agent(JavaVM* vm, jvmtiEnv* jvmti, RecorderLink& recorder)
-      : link(recorder),
-        access(vm),
-        output(link),
-        describer(vm, jvmti, access, output),
-        lifetimes(access, collector_frees_code(jvmti)),
-        threads(jvmti, access, link) {}
+  explicit Agent(JavaVM* vm) : access(vm) {}
 
-  RecorderLink& link;
   VmAccess access;
-  CodeOutput output;
-  CodeDescriber describer;
-  CodeLifetimes lifetimes;
-  ThreadNames threads;
+  Visit visit;
   pid_t pid = getpid();
-  std::atomic<uint32_t> replaying_thread = 0;
-  SetNativeThreadName set_native_thread_name = nullptr;
 };
 
-/// Never freed: daemon threads still get events while the process exits.
 Agent* agent = nullptr;
 
-template <typename T, typename... Arguments>
-T* make_lasting(Arguments&&... arguments) {
-  alignas(T) static std::array<char, sizeof(T)> storage;
-  return new (storage.data()) T(std::forward<Arguments>(arguments)...);
-}
-
-constexpr std::array kCodeEvents = {JVMTI_EVENT_COMPILED_METHOD_LOAD,      JVMTI_EVENT_COMPILED_METHOD_UNLOAD,
-                                    JVMTI_EVENT_DYNAMIC_CODE_GENERATED,    JVMTI_EVENT_GARBAGE_COLLECTION_START,
-                                    JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_VM_DEATH};
-constexpr std::array kRecorderEvents = {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_NATIVE_METHOD_BIND};
-
-void set_events(jvmtiEnv* jvmti, jvmtiEventMode mode, std::span<const jvmtiEvent> events) {
-  for (const jvmtiEvent event : events) jvmti->SetEventNotificationMode(mode, event, nullptr);
-}
-
-/// Only one of the JVM's threads may switch events off, so the first event after a stop does it.
-bool retire_if_stopped(jvmtiEnv* jvmti) {
-  if (!agent->output.stopped()) return false;
-  jvmti->SetEventNotificationMode(JVMTI_DISABLE, JVMTI_EVENT_COMPILED_METHOD_LOAD, nullptr);
-  if (!agent->link.connected()) {
-    set_events(jvmti, JVMTI_DISABLE, kCodeEvents);
-    set_events(jvmti, JVMTI_DISABLE, kRecorderEvents);
-  }
-  return true;
-}
-
-Bytes code_at(const void* address, jint size) {
-  return {static_cast<const uint8_t*>(address), static_cast<size_t>(size)};
-}
-
-void on_load(jvmtiEnv* jvmti, jmethodID method, jint size, const void* address, jint, const jvmtiAddrLocationMap*,
-             const void* compile_info) {
-  if (retire_if_stopped(jvmti)) return;
-  const uint32_t replaying = agent->replaying_thread;
-  const bool replayed = replaying != 0 && replaying == current_thread_id();
-  const VmAccess::Compilation compilation = agent->describer.describe_method(
-      {.method = method, .code = code_at(address, size), .compile_info = compile_info, .replayed = replayed});
-  agent->lifetimes.loaded(reinterpret_cast<uint64_t>(address), compilation, replayed);
-}
-
-void on_unload(jvmtiEnv*, jmethodID, const void* address) {
-  const jitdump::Unload unload = agent->lifetimes.unloaded(reinterpret_cast<uint64_t>(address));
-  agent->output.append([&](jitdump::CodeWriter& writer) { writer.add_unload(unload); });
-  agent->link.code_unloaded(unload.address);
-}
-
-/// The stubs that the JVM reports only on request. The rest of that list is known, or is buffers that will be freed.
-bool is_silent_stub(std::string_view name) { return name == "InlineCacheBuffer" || name.starts_with("jni_fast_"); }
-
-void on_stub(jvmtiEnv*, const char* name, const void* address, jint size) {
-  if (agent->replaying_thread == current_thread_id() && !is_silent_stub(name)) return;
-  agent->describer.describe_stub(name, code_at(address, size));
-}
-
-// Loads from before the VM was up are not sent by themselves.
-void on_vm_init(jvmtiEnv* jvmti, JNIEnv* jni, jthread) {
-  agent->replaying_thread = current_thread_id();
-  jvmti->GenerateEvents(JVMTI_EVENT_COMPILED_METHOD_LOAD);
-  jvmti->GenerateEvents(JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
-  agent->replaying_thread = 0;
-  if (agent->link.connected()) agent->threads.name_early_threads(jni);
-}
-
-// Thread.setName has no event, but calls this native method.
-void on_native_bind(jvmtiEnv*, JNIEnv*, jthread, jmethodID, void* address, void** replacement) {
-  if (address != reinterpret_cast<void*>(agent->set_native_thread_name)) return;
-  const SetNativeThreadName wrapper = [](JNIEnv* jni, jobject thread, jstring name) {
-    agent->set_native_thread_name(jni, thread, name);
-    agent->threads.renamed(jni, thread, name);
-  };
-  *replacement = reinterpret_cast<void*>(wrapper);
-}
-
-bool enable_events(jvmtiEnv* jvmti) {
-  jvmtiCapabilities capabilities{};
-  capabilities.can_generate_compiled_method_load_events = 1;
-  capabilities.can_get_line_numbers = 1;
-  capabilities.can_get_source_file_name = 1;
-  capabilities.can_generate_garbage_collection_events = 1;
-  capabilities.can_generate_native_method_bind_events = agent->link.connected() ? 1 : 0;
-
-  jvmtiEventCallbacks callbacks{};
-  callbacks.VMInit = on_vm_init;
-  callbacks.VMDeath = [](jvmtiEnv*, JNIEnv*) { agent->lifetimes.wait_for_queued_events(); };
-  callbacks.CompiledMethodLoad = on_load;
-  callbacks.CompiledMethodUnload = on_unload;
-  callbacks.DynamicCodeGenerated = on_stub;
-  callbacks.NativeMethodBind = on_native_bind;
-  callbacks.ThreadStart = [](jvmtiEnv*, JNIEnv* jni, jthread thread) { agent->threads.started(jni, thread); };
-  callbacks.GarbageCollectionStart = [](jvmtiEnv*) {
-    agent->lifetimes.collection_started();
-    agent->link.collection_started();
-  };
-  callbacks.GarbageCollectionFinish = [](jvmtiEnv*) {
-    agent->lifetimes.collection_finished();
-    agent->link.collection_finished();
-  };
-  if (jvmti->AddCapabilities(&capabilities) != JVMTI_ERROR_NONE ||
-      jvmti->SetEventCallbacks(&callbacks, sizeof(callbacks)) != JVMTI_ERROR_NONE) {
-    return false;
-  }
-  jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, nullptr);
-  set_events(jvmti, JVMTI_ENABLE, kCodeEvents);
-  if (agent->link.connected()) set_events(jvmti, JVMTI_ENABLE, kRecorderEvents);
-  return true;
+Agent& agent_of(JavaVM* vm) {
+  if (agent == nullptr) agent = make_lasting<Agent>(vm);
+  return *agent;
 }
 
 struct Options {
@@ -185,58 +61,84 @@ void touch_own_stack() {
   }
 }
 
-void start(JavaVM* vm, const char* option_text) {
-  static std::atomic<bool> started = false;
-  if (started.exchange(true)) return;
-
-  RecorderLink& link = *make_lasting<RecorderLink>();
-  Options options;
-  if (!parse_options(option_text != nullptr ? option_text : "", options)) {
-    started = false;
-    return link.complain("bad option '%s'; the only one is dir=FOLDER", option_text);
-  }
-  const bool has_folder = options.folder[0] != '\0';
-  if (!link.connect(!has_folder) && options.only_for_recorder) {
-    started = false;
-    return;
-  }
-
-  if (link.connected()) touch_own_stack();
-
+/// From JDK 21, just having one slows virtual threads for good.
+jvmtiEnv* new_environment(JavaVM* vm) {
   jvmtiEnv* jvmti = nullptr;
-  if (vm->GetEnv(reinterpret_cast<void**>(&jvmti), JVMTI_VERSION_1_2) != JNI_OK)
-    return link.complain("this JVM has no JVMTI");
+  return vm->GetEnv(reinterpret_cast<void**>(&jvmti), JVMTI_VERSION_1_2) == JNI_OK ? jvmti : nullptr;
+}
+
+bool open_visit_from_environment(Visit& visit) {
+  const char* text = std::getenv(channel::kVariable);
+  const std::optional<channel::Invitation> invitation = channel::decode_invitation(text != nullptr ? text : "");
+  return invitation && visit.open(*invitation, channel::abstract_address(invitation->name)) == channel::kAttached;
+}
+
+/// Null if there will be no dump. A recorder then reads the code from outside, and needs no word of it.
+CodeOutput* prepare_dump(JavaVM* vm, jvmtiEnv* jvmti, DumpPlace place, Path& folder) {
+  RecorderLink& link = agent->visit.link();
   JvmtiOwned<char> version(jvmti);
   jvmti->GetSystemProperty("java.vm.version", version.out());
   if (!has_safe_load_events(version.text())) {
-    return link.complain("JVM %s can crash when it reports compiled code; use 8u382, 11.0.10, 17 or later",
-                         version.get());
+    if (place == DumpPlace::kOwnFiles) {
+      link.complain("JVM %s can crash when it reports compiled code; use 8u382, 11.0.10, 17 or later", version.get());
+    }
+    return nullptr;
   }
-
   DumpFiles files;
-  if ((has_folder || !link.connected()) && !create_dump_files(options.folder, files)) {
-    return link.complain(
-        "cannot create a dump in %s: %s; name a writable folder that is not mounted noexec with dir=FOLDER",
-        options.folder.data(), std::strerror(errno));
+  if (place == DumpPlace::kOwnFiles && !create_dump_files(folder, files)) {
+    link.complain("cannot create a dump in %s: %s; name a writable folder that is not mounted noexec with dir=FOLDER",
+                  folder.data(), std::strerror(errno));
+    return nullptr;
   }
-  Agent* made = make_lasting<Agent>(vm, jvmti, link);
-  made->set_native_thread_name = reinterpret_cast<SetNativeThreadName>(made->access.symbol("JVM_SetNativeThreadName"));
-  if (const int error = made->output.start(std::move(files))) {
-    return link.complain("cannot start a thread: %s", std::strerror(error));
+  return prepare_code_events(vm, jvmti, agent->access, link, std::move(files));
+}
+
+void start(JavaVM* vm, const char* option_text) {
+  static bool started = false;
+  if (started) return;
+  Visit& visit = agent_of(vm).visit;
+  Options options;
+  if (!parse_options(option_text != nullptr ? option_text : "", options)) {
+    return visit.link().complain("bad option '%s'; the only one is dir=FOLDER", option_text);
   }
-  agent = made;
-  if (!enable_events(jvmti)) agent->output.stop("this JVM does not report compiled code");
+  const bool has_recorder = open_visit_from_environment(visit);
+  if (!has_recorder && options.only_for_recorder) return;
+  started = true;
+
+  DumpPlace place = DumpPlace::kOwnFiles;
+  if (has_recorder && options.folder[0] == '\0') {
+    place = visit.link().orders().describes_code != 0 ? DumpPlace::kRecordersFiles : DumpPlace::kNowhere;
+  }
+  jvmtiEnv* code_events = place != DumpPlace::kNowhere ? new_environment(vm) : nullptr;
+  CodeOutput* output = code_events != nullptr ? prepare_dump(vm, code_events, place, options.folder) : nullptr;
+  if (output == nullptr) place = DumpPlace::kNowhere;
+
+  if (has_recorder) {
+    touch_own_stack();
+    jvmtiEnv* thread_events = new_environment(vm);
+    CodeOutput* lent_output = place == DumpPlace::kRecordersFiles ? output : nullptr;
+    if (visit.begin(agent->access, place, lent_output, thread_events != nullptr) && thread_events != nullptr) {
+      enable_thread_events(thread_events, agent->access, visit);
+    }
+  }
+  if (output != nullptr) enable_code_events(code_events);
+}
+
+channel::AttachResult attach(JavaVM* vm, const char* option_text) {
+  const std::optional<channel::Invitation> invitation =
+      channel::decode_invitation(option_text != nullptr ? option_text : "");
+  if (!invitation) return channel::kBadInvitation;
+  Visit& visit = agent_of(vm).visit;
+  const channel::AttachResult result = visit.open(*invitation, channel::address_in("/tmp", invitation->name));
+  if (result != channel::kAttached) return result;
+  return visit.begin(agent->access, DumpPlace::kNowhere, nullptr, false) ? result : channel::kRecorderUnreachable;
 }
 
 // Later than VMDeath, after which Java code still runs and queued events still arrive. A forked child has no writer.
 __attribute__((destructor)) void on_process_exit() {
   if (agent == nullptr || agent->pid != getpid()) return;
-  const PodVector<jitdump::Unload> unloads = agent->lifetimes.unreported_unloads();
-  agent->output.append([&](jitdump::CodeWriter& writer) {
-    for (const jitdump::Unload& unload : unloads.span()) writer.add_unload(unload);
-  });
-  agent->output.finish();
-  agent->link.say_farewell();
+  finish_code_events();
+  agent->visit.link().say_farewell();
 }
 
 }  // namespace
@@ -246,4 +148,8 @@ __attribute__((destructor)) void on_process_exit() {
 extern "C" JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* options, void*) {
   jitprof::agent::start(vm, options);
   return JNI_OK;
+}
+
+extern "C" JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM* vm, char* options, void*) {
+  return jitprof::agent::attach(vm, options);
 }

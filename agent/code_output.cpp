@@ -3,9 +3,9 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-#include <csignal>
 #include <cstring>
 
+#include "agent/own_thread.h"
 #include "base/clock.h"
 
 namespace jitprof::agent {
@@ -26,25 +26,16 @@ CodeOutput::CodeOutput(RecorderLink& link) : link_(link), writer_(getpid(), now_
 
 int CodeOutput::start(DumpFiles files) {
   files_ = std::move(files);
-  files_are_own_ = static_cast<bool>(files_.dump);
   wakeup_ = Descriptor(eventfd(1, EFD_CLOEXEC | EFD_NONBLOCK));
   if (!wakeup_) return errno;
 
-  // The thread inherits this mask: it takes none of the JVM's signals, and SIGXFSZ cannot kill the process.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  const auto body = [](void* self) -> void* {
-    pthread_setname_np(pthread_self(), "jitprof agent");
-    static_cast<CodeOutput*>(self)->run();
-    return nullptr;
-  };
-  pthread_t thread{};
-  const int error = pthread_create(&thread, nullptr, body, this);
-  if (error == 0) pthread_detach(thread);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return error;
+  return start_own_thread<&CodeOutput::run>(*this);
+}
+
+void CodeOutput::adopt(DumpFiles files) {
+  const Locked locked(mutex_);
+  lent_files_ = std::move(files);
+  wake();
 }
 
 void CodeOutput::wake() { eventfd_write(wakeup_.get(), 1); }
@@ -73,13 +64,10 @@ void CodeOutput::finish() {
 // Sleeps until there is something to write, then a little longer for more.
 void CodeOutput::wait_for_work() {
   for (int timeout = -1;; timeout = kBatchDelayMs) {
-    std::array<pollfd, 2> waited{{{.fd = wakeup_.get(), .events = POLLIN},
-                                  {.fd = link_.connected() ? link_.socket().get() : -1, .events = POLLIN}}};
-    poll(waited.data(), waited.size(), timeout);
+    pollfd waited{.fd = wakeup_.get(), .events = POLLIN};
     eventfd_t ignored = 0;
-    if (waited[0].revents != 0) eventfd_read(wakeup_.get(), &ignored);
-    if (waited[1].revents != 0) link_.receive(files_.dump, files_.side);
-    if (timeout != -1 || waited[1].revents != 0 || exiting_) return;
+    if (poll(&waited, 1, timeout) > 0) eventfd_read(wakeup_.get(), &ignored);
+    if (timeout != -1 || exiting_ || stopped()) return;
   }
 }
 
@@ -118,18 +106,19 @@ void CodeOutput::run() {
   while (!stopped()) {
     wait_for_work();
     const bool last = exiting_;
+    if (!files_.dump) {
+      const Locked locked(mutex_);
+      files_ = std::move(lent_files_);
+    }
     if (files_.dump && !stopped()) {
       flush();
       // After a failure, the process must not exit before the complaint is out.
       finished_ = last && !stopped();
     }
-    if (!files_are_own_ && !link_.connected()) stop(nullptr);
   }
   close_files();
   if (const char* cause = stop_cause_) link_.complain("cannot write jit-%d.dump: %s", getpid(), cause);
   finished_ = true;
-  // The farewell's answer still needs a reader.
-  while (link_.connected()) wait_for_work();
 }
 
 }  // namespace jitprof::agent

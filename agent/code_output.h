@@ -14,8 +14,10 @@ class CodeOutput {
  public:
   explicit CodeOutput(RecorderLink& link);
 
-  /// With no files, it waits for the recorder's, and stops when the recorder leaves. Returns 0 or the errno value.
+  /// With no files, it waits for adopt(). Returns 0 or the errno value.
   int start(DumpFiles files);
+  /// Takes the files that the recorder has made.
+  void adopt(DumpFiles files);
 
   /// Calls `add(CodeWriter&)`, which must not call into the JVM.
   template <typename Add>
@@ -52,10 +54,10 @@ class CodeOutput {
 
   pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
   jitdump::CodeWriter writer_;
+  DumpFiles lent_files_;
 
   // The writing thread's own.
   DumpFiles files_;
-  bool files_are_own_ = false;
   Encoder dump_batch_;
   Encoder side_batch_;
   uint64_t complete_until_;

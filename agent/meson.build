@@ -16,12 +16,16 @@ agent_exports = files('exports.map')
 agent_sources = [jitdump_writer_sources, channel_sources, hotspot_table_sources, files(
   'agent.cpp',
   'code_describer.cpp',
+  'code_events.cpp',
   'code_lifetimes.cpp',
   'code_output.cpp',
   'dump_folder.cpp',
   'recorder_link.cpp',
   'safe_versions.cpp',
+  'thread_events.cpp',
   'thread_names.cpp',
+  'thread_timers.cpp',
+  'visit.cpp',
   'vm_access.cpp',
 )]
 agent_link_arguments = ['-nodefaultlibs', '-lgcc', '-Wl,--gc-sections', '-Wl,-z,nodelete',

@@ -1,6 +1,7 @@
 #include "agent/recorder_link.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -9,7 +10,6 @@
 #include <algorithm>
 #include <cstdarg>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
 
 #include "base/clock.h"
@@ -20,81 +20,151 @@ namespace {
 using channel::PacketType;
 
 constexpr uint64_t kFarewellLimit = 100 * kNsPerMs;
-constexpr uint64_t kFarewellPollInterval = 100'000;
+constexpr uint64_t kPollInterval = 100'000;
 
 /// The agent makes it, so that threads that start before the recorder answers are named too.
-Descriptor make_shared_memory() {
+Descriptor make_shared_memory(size_t size) {
   // Passing this limit raises SIGXFSZ, which the JVM does not ignore yet.
-  if (rlimit size{}; getrlimit(RLIMIT_FSIZE, &size) != 0 || size.rlim_cur < sizeof(channel::SharedMemory)) return {};
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < size) return {};
   Descriptor memory(static_cast<int>(syscall(SYS_memfd_create, "jitprof", MFD_CLOEXEC | MFD_ALLOW_SEALING)));
   // The seal spares the recorder a SIGBUS.
-  const bool made = memory && ftruncate(memory.get(), sizeof(channel::SharedMemory)) == 0 &&
+  const bool made = memory && ftruncate(memory.get(), static_cast<off_t>(size)) == 0 &&
                     fcntl(memory.get(), F_ADD_SEALS, F_SEAL_SHRINK) == 0;
   return made ? std::move(memory) : Descriptor();
 }
 
+void pause_briefly() {
+  const timespec interval = to_timespec(kPollInterval);
+  nanosleep(&interval, nullptr);
+}
+
 }  // namespace
 
-bool RecorderLink::connect(bool wants_files) {
-  const char* tokens = std::getenv(channel::kVariable);
-  if (tokens == nullptr || std::strlen(tokens) != 2 * channel::kTokenSize) return false;
-  channel::Token name;
-  std::copy_n(tokens, name.size(), name.data());
-  Descriptor socket = channel::connect_to(name);
+/// Keeps the socket and the memory from being closed, if they are open.
+class RecorderLink::Use {
+ public:
+  explicit Use(RecorderLink& link) : link_(link) {
+    ++link.users_;
+    is_open_ = link.connected_;
+  }
+  Use(const Use&) = delete;
+  Use& operator=(const Use&) = delete;
+  ~Use() { --link_.users_; }
+  explicit operator bool() const { return is_open_; }
+
+ private:
+  RecorderLink& link_;
+  bool is_open_;
+};
+
+bool RecorderLink::open(const channel::Invitation& invitation, const channel::SocketAddress& address) {
+  Descriptor socket = channel::connect_to(address);
   if (!socket) return false;
   // Once the recorder has gone, anyone can take its socket's name.
   const ucred recorder = channel::peer_of(socket);
   if (recorder.uid != geteuid() && recorder.uid != 0) return false;
 
-  const channel::Attachments memory{make_shared_memory()};
-  void* mapped = mmap(nullptr, sizeof(channel::SharedMemory), PROT_READ | PROT_WRITE, MAP_SHARED, memory[0].get(), 0);
+  const size_t size = channel::shared_size(invitation.orders);
+  Descriptor memory = make_shared_memory(size);
+  void* mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, memory.get(), 0);
   if (mapped == MAP_FAILED) return false;
-  shared_ = static_cast<channel::SharedMemory*>(mapped);
-
-  channel::Packet hello{
-      .type = PacketType::kHello, .pid = static_cast<uint32_t>(getpid()), .wants_files = wants_files, .time = now_ns()};
-  std::copy_n(tokens + name.size(), channel::kTokenSize, hello.text.data());
-  if (!channel::send_packet(socket, hello, memory)) return false;
-  // Under Yama only ancestors may read our memory, and a JVM that daemonized has left the recorder's tree.
+  // Under Yama only ancestors may look into a process, and a recorder that attaches is none.
   if (recorder.pid != 0) prctl(PR_SET_PTRACER, recorder.pid, 0, 0, 0);
+
+  invitation_ = invitation;
   socket_ = std::move(socket);
-  connected_ = true;
+  memory_ = std::move(memory);
+  shared_ = static_cast<channel::SharedMemory*>(mapped);
+  ring_ = channel::Ring(shared_, invitation.orders.ring_size);
   return true;
 }
 
-void RecorderLink::receive(Descriptor& dump, Descriptor& side) {
-  channel::Packet packet;
-  channel::Attachments files;
-  const channel::Received received = channel::receive_packet(socket_, packet, files);
-  // The socket stays open: another thread may be about to use its number.
-  if (received == channel::Received::kClosed) connected_ = false;
-  if (received != channel::Received::kPacket) return;
-  if (packet.type == PacketType::kFarewell) farewell_returned_ = true;
-  if (packet.type == PacketType::kWelcome && files[0] && files[1]) {
-    dump = std::move(files[0]);
-    side = std::move(files[1]);
-  }
+// A process may always open its own memory, also where Yama lets nobody else do so.
+bool RecorderLink::greet(channel::DumpPlace dump, bool names_threads) {
+  channel::Packet hello{.type = PacketType::kHello, .dump = dump, .names_threads = names_threads, .time = now_ns()};
+  std::ranges::copy(invitation_.secret, hello.text.data());
+  const channel::Attachments attachments{Descriptor(fcntl(memory_.get(), F_DUPFD_CLOEXEC, 0)),
+                                         Descriptor(::open("/proc/self/mem", O_RDONLY | O_CLOEXEC))};
+  return connected_ = channel::send_packet(socket_, hello, attachments);
 }
 
-void RecorderLink::send(PacketType type) {
-  if (connected()) channel::send_packet(socket_, {.type = type, .time = now_ns()});
+void RecorderLink::close() {
+  connected_ = false;
+  while (users_ != 0) pause_briefly();
+  if (shared_ != nullptr) munmap(std::exchange(shared_, nullptr), channel::shared_size(orders()));
+  memory_ = Descriptor();
+  socket_ = Descriptor();
+}
+
+bool RecorderLink::receive(channel::Attachments& files) {
+  channel::Packet packet;
+  const channel::Received received = channel::receive_packet(socket_, packet, files);
+  if (received == channel::Received::kPacket && packet.type == PacketType::kFarewell) farewell_returned_ = true;
+  return received != channel::Received::kClosed;
+}
+
+bool RecorderLink::send(const channel::Packet& packet) {
+  const Use use(*this);
+  return use && channel::send_packet(socket_, packet);
+}
+
+// The time is read once the place in the ring is fixed, which keeps the entries nearly in time order.
+channel::Ring::Room RecorderLink::begin_message(channel::Message message, std::string_view text, size_t rest_size) {
+  message.text_size = std::min(text.size(), channel::kMaxMessageText);
+  const channel::Ring::Room room = ring_.reserve(sizeof(message) + align_up(message.text_size, 8) + rest_size);
+  if (room.bytes.empty()) return room;
+  message.time = now_ns();
+  std::memcpy(room.bytes.data(), &message, sizeof(message));
+  std::copy_n(text.begin(), message.text_size, room.bytes.data() + sizeof(message));
+  return room;
+}
+
+void RecorderLink::end_message(const channel::Ring::Room& room, size_t used) {
+  ring_.commit(room, used);
+  if (room.crosses_half) send({.type = PacketType::kHurry});
 }
 
 void RecorderLink::name_thread(uint32_t tid, std::string_view name) {
-  if (connected())
-    shared_->ring.push({.type = channel::MessageType::kThreadName, .time = now_ns(), .subject = tid}, name);
+  const Use use(*this);
+  if (!use) return;
+  const channel::Ring::Room room = begin_message({.type = channel::MessageType::kThreadName, .tid = tid}, name, 0);
+  if (room.bytes.empty()) {
+    ++shared_->dropped_names;
+  } else {
+    end_message(room, room.bytes.size());
+  }
+}
+
+void RecorderLink::send_sample(channel::Message message, std::string_view text,
+                               const channel::SampledRegisters& registers) {
+  const Use use(*this);
+  if (!use) return;
+  // glibc and musl keep a thread's descriptor at the top of its stack.
+  const uint64_t sp = registers[channel::kStackPointerIndex];
+  const size_t wanted = std::min<uint64_t>(orders().stack_size, (uint64_t)pthread_self() - sp);
+  const channel::Ring::Room room = begin_message(message, text, sizeof(registers) + wanted);
+  if (room.bytes.empty()) {
+    ++shared_->dropped_samples;
+    return;
+  }
+  uint8_t* stack = room.bytes.data() + room.bytes.size() - wanted;
+  std::memcpy(stack - sizeof(registers), registers.data(), sizeof(registers));
+  // The thread may be on a stack of any size. Where memcpy would fault, the kernel's copy just ends.
+  const long copied = syscall(SYS_pwrite64, memory_.get(), sp, wanted, stack - reinterpret_cast<uint8_t*>(shared_));
+  end_message(room, room.bytes.size() - wanted + std::max(copied, 0L));
 }
 
 void RecorderLink::code_unloaded(uint64_t address) {
-  if (!connected()) return;
+  const Use use(*this);
+  if (!use) return;
   shared_->unloaded[shared_->unload_count % shared_->unloaded.size()] = address;
   ++shared_->unload_count;
 }
 
-void RecorderLink::collection_started() { send(PacketType::kCollecting); }
+void RecorderLink::collection_started() { send({.type = PacketType::kHurry}); }
 
 void RecorderLink::collection_finished() {
-  if (connected()) shared_->collected_at.store(now_ns());
+  if (const Use use(*this); use) shared_->collected_at.store(now_ns());
 }
 
 void RecorderLink::complain(const char* format, ...) {
@@ -103,16 +173,15 @@ void RecorderLink::complain(const char* format, ...) {
   va_start(arguments, format);
   std::vsnprintf(problem.text.data(), problem.text.size(), format, arguments);
   va_end(arguments);
-  if (connected() && channel::send_packet(socket_, problem)) return;
+  if (send(problem)) return;
   std::ranges::replace(problem.text, '\n', ' ');
   dprintf(STDERR_FILENO, "jitprof agent: %s. The JVM runs on, but its code is not named.\n", problem.text.data());
 }
 
 void RecorderLink::say_farewell() {
-  send(PacketType::kFarewell);
-  const timespec interval = to_timespec(kFarewellPollInterval);
+  send({.type = PacketType::kFarewell, .time = now_ns()});
   for (const uint64_t limit = now_ns() + kFarewellLimit; connected() && !farewell_returned_ && now_ns() < limit;) {
-    nanosleep(&interval, nullptr);
+    pause_briefly();
   }
 }
 

@@ -57,4 +57,18 @@ uint32_t VmAccess::thread_id(JNIEnv* jni, jthread thread) {
 
 uint32_t current_thread_id() { return syscall(SYS_gettid); }
 
+void set_events(jvmtiEnv* jvmti, jvmtiEventMode mode, std::span<const jvmtiEvent> events) {
+  for (const jvmtiEvent event : events) jvmti->SetEventNotificationMode(mode, event, nullptr);
+}
+
+bool enable_events(jvmtiEnv* jvmti, const jvmtiCapabilities& capabilities, const jvmtiEventCallbacks& callbacks,
+                   std::span<const jvmtiEvent> events) {
+  if (jvmti->AddCapabilities(&capabilities) != JVMTI_ERROR_NONE ||
+      jvmti->SetEventCallbacks(&callbacks, sizeof(callbacks)) != JVMTI_ERROR_NONE) {
+    return false;
+  }
+  set_events(jvmti, JVMTI_ENABLE, events);
+  return true;
+}
+
 }  // namespace jitprof::agent

@@ -2,7 +2,10 @@
 
 #include <jvmti.h>
 
+#include <span>
+
 #include "hotspot/code_heaps.h"
+#include "hotspot/vm_flags.h"
 #include "jitdump/side_format.h"
 
 namespace jitprof::agent {
@@ -34,6 +37,7 @@ class VmAccess : private hotspot::Memory {
 
   /// One of the symbols that the VM's library exports, or null.
   void* symbol(const char* name) const;
+  hotspot::VmFlag flag(std::string_view name) { return hotspot::find_flag(*this, layout_, name); }
 
   /// Tells one compiled method from all others that ever lie at its address.
   struct Compilation {
@@ -58,5 +62,10 @@ class VmAccess : private hotspot::Memory {
 };
 
 uint32_t current_thread_id();
+
+void set_events(jvmtiEnv* jvmti, jvmtiEventMode mode, std::span<const jvmtiEvent> events);
+/// False if the JVM lacks a capability.
+bool enable_events(jvmtiEnv* jvmti, const jvmtiCapabilities& capabilities, const jvmtiEventCallbacks& callbacks,
+                   std::span<const jvmtiEvent> events);
 
 }  // namespace jitprof::agent

@@ -3,45 +3,84 @@
 // What agent and recorder say to each other. Both run on one machine, so structs travel as they are.
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 namespace jitprof::channel {
 
-inline constexpr uint32_t kVersion = 1;
+inline constexpr uint32_t kVersion = 2;
 
-/// Holds the name of the recorder's socket and then its secret, kTokenSize characters each.
-/// Anyone can see the name, so the secret tells our command's JVMs from strangers.
-inline constexpr const char* kVariable = "JITPROF_CHANNEL";
 inline constexpr size_t kTokenSize = 32;
 using Token = std::array<char, kTokenSize>;
 
-enum class PacketType : uint32_t {
-  kHello,       ///< from the agent: `text` is the secret, and the shared memory is attached
-  kWelcome,     ///< from the recorder, with the dump and side file attached if they were asked for
-  kCollecting,  ///< from the agent: a collection starts, so classes may soon be gone
-  kFarewell,    ///< from the agent, which waits briefly for the same in return: the process is about to exit
-  kProblem,     ///< from the agent: `text` says why it gave up
+/// What the recorder wants of an agent. It comes with the invitation, so that the agent never waits for it.
+struct Orders {
+  /// A power of two.
+  uint32_t ring_size = 256 << 10;
+  /// The most bytes of its stack that a sample copies.
+  uint32_t stack_size = 0;
+  /// Of each thread's CPU time between two samples; 0 for no timers.
+  uint64_t timer_interval_ns = 0;
+  /// The kernel samples user time, so the timers add only the rest.
+  uint32_t only_system_time = 0;
+  /// Otherwise the recorder reads the code from outside.
+  uint32_t describes_code = 0;
 };
+
+/// All that an agent needs to reach its recorder.
+struct Invitation {
+  uint64_t version = kVersion;
+  Token name{};
+  /// Anyone can see the socket's name, so this tells the invited JVMs from strangers.
+  Token secret{};
+  Orders orders;
+};
+
+/// Holds the invitation, as text, for the JVMs under a command.
+inline constexpr const char* kVariable = "JITPROF_CHANNEL";
+
+/// What Agent_OnAttach returns.
+enum AttachResult : int { kAttached = 0, kBadInvitation = 71, kRecorderUnreachable = 72, kBusy = 73 };
+
+enum class PacketType : uint32_t {
+  kHello,     ///< from the agent: `text` is the secret; the shared memory and the JVM's own memory are attached
+  kWelcome,   ///< from the recorder, with the dump and side file attached if they were asked for
+  kHurry,     ///< from the agent: its ring is half full, or a collection starts and classes may soon be gone
+  kFarewell,  ///< from the agent, which waits briefly for the same in return: the process is about to exit
+  kProblem,   ///< from the agent: `text` says what it gave up, and why
+};
+
+/// Where the agent's descriptions of code go.
+enum class DumpPlace : uint32_t { kNowhere, kOwnFiles, kRecordersFiles };
 
 struct Packet {
   uint32_t version = kVersion;
   PacketType type = PacketType::kHello;
-  uint32_t pid = 0;  ///< as the sender sees it
-  uint32_t wants_files = 0;
+  DumpPlace dump = DumpPlace::kNowhere;
+  uint32_t names_threads = 0;
   uint64_t time = 0;
   std::array<char, 488> text{};
 };
 
 enum class MessageType : uint32_t {
-  kThreadName,  ///< `subject` is a thread id, and the name in modified UTF-8 follows
+  kThreadName,   ///< the text is the name, in modified UTF-8
+  kTimerSample,  ///< `amount` is the CPU time that it stands for
 };
 
-/// Opens each message in the ring.
+inline constexpr size_t kMaxMessageText = 1024;
+
+/// Opens each entry of the ring. The text follows, padded to 8 bytes, and then a sample's registers and stack bytes.
 struct Message {
   MessageType type;
-  uint32_t text_size = 0;
-  uint64_t time;
-  uint64_t subject;
+  uint32_t tid = 0;  ///< as the JVM sees it
+  uint64_t time = 0;
+  uint64_t amount = 0;
+  uint64_t text_size = 0;
 };
+
+/// In the order of the kernel's samples: ax, bx, cx, dx, si, di, bp, sp, ip, and r8 to r15.
+using SampledRegisters = std::array<uint64_t, 17>;
+inline constexpr size_t kStackPointerIndex = 7;
+inline constexpr size_t kInstructionPointerIndex = 8;
 
 }  // namespace jitprof::channel

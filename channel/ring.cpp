@@ -1,49 +1,76 @@
 #include "channel/ring.h"
 
-#include <algorithm>
-#include <cstring>
+#include <utility>
 
 namespace jitprof::channel {
 namespace {
 
-constexpr size_t kMessageWords = sizeof(Message) / 8;
-using Words = std::array<uint64_t, kMessageWords + kMaxMessageText / 8>;
+/// Old entries are not cleared, so the mark of a finished one depends on its position and is unlike any real data.
+constexpr uint64_t stamp_of(uint64_t position) { return position ^ 0xA7C1'5E3B'9D24'F681; }
 
 }  // namespace
 
-void Ring::push(Message message, std::string_view text) {
-  message.text_size = std::min(text.size(), kMaxMessageText);
-  const size_t count = kMessageWords + (message.text_size + 7) / 8;
-  Words body;
-  body[count - 1] = 0;
-  std::memcpy(body.data(), &message, sizeof(message));
-  std::copy_n(text.begin(), message.text_size, reinterpret_cast<char*>(&body[kMessageWords]));
+struct Ring::Header {
+  std::atomic<uint64_t> stamp;
+  std::atomic<uint32_t> size;  ///< up to the next header
+  std::atomic<uint32_t> used;
+};
 
-  uint64_t start = head_.load(std::memory_order_relaxed);
-  do {
-    // Acquire: the reader has zeroed the words that it gave back.
-    if (start + 1 + count > tail_.load(std::memory_order_acquire) + kWords) {
-      dropped_.fetch_add(1, std::memory_order_relaxed);
-      return;
-    }
-  } while (!head_.compare_exchange_weak(start, start + 1 + count, std::memory_order_relaxed));
-  for (size_t i = 0; i < count; ++i) word(start + 1 + i).store(body[i], std::memory_order_relaxed);
-  word(start).store(count, std::memory_order_release);
+Ring::Header& Ring::header_at(uint64_t position) const {
+  return *reinterpret_cast<Header*>(reinterpret_cast<uint8_t*>(shared_ + 1) + position % size_);
 }
 
-bool Ring::pop(Message& message, std::array<char, kMaxMessageText>& text) {
-  const uint64_t start = tail_.load(std::memory_order_relaxed);
-  const uint64_t count = word(start).load(std::memory_order_acquire);
-  Words body;
-  if (count < kMessageWords || count > body.size()) return false;
-  for (size_t i = 0; i < count; ++i) body[i] = word(start + 1 + i).load(std::memory_order_relaxed);
-  for (size_t i = 0; i <= count; ++i) word(start + i).store(0, std::memory_order_relaxed);
-  tail_.store(start + 1 + count, std::memory_order_release);
+// An entry never wraps, so that a stack can be walked where it lies. An empty one fills the ring's end.
+Ring::Room Ring::reserve(size_t size) {
+  const size_t needed = sizeof(Header) + align_up(size, sizeof(Header));
+  uint64_t head = shared_->ring_head.load(std::memory_order_relaxed);
+  uint64_t start = 0;
+  uint64_t tail = 0;
+  do {
+    start = head % size_ + needed > size_ ? align_up(head, size_) : head;
+    // Acquire: the reader is done with the bytes that it gave back.
+    tail = shared_->ring_tail.load(std::memory_order_acquire);
+    if (needed > size_ || start + needed > tail + size_) return {};
+  } while (!shared_->ring_head.compare_exchange_weak(head, start + needed, std::memory_order_relaxed));
 
-  std::memcpy(static_cast<void*>(&message), body.data(), sizeof(message));
-  message.text_size = std::min<size_t>(message.text_size, (count - kMessageWords) * 8);
-  std::memcpy(text.data(), &body[kMessageWords], message.text_size);
-  return true;
+  if (start != head) {
+    header_at(head).size.store(start - head, std::memory_order_relaxed);
+    commit({.position = head}, 0);
+  }
+  Header& header = header_at(start);
+  header.size.store(needed, std::memory_order_relaxed);
+  return {.bytes = {reinterpret_cast<uint8_t*>(&header + 1), size},
+          .position = start,
+          .crosses_half = head - tail < size_ / 2 && start + needed - tail >= size_ / 2};
+}
+
+void Ring::commit(const Room& room, size_t used) {
+  Header& header = header_at(room.position);
+  header.used.store(used, std::memory_order_relaxed);
+  header.stamp.store(stamp_of(room.position), std::memory_order_release);
+}
+
+Bytes Ring::front() {
+  // A writer makes at most one empty entry in a row.
+  for (int entries = 0; entries < 2; ++entries, pop()) {
+    const Header& header = header_at(tail_);
+    if (header.stamp.load(std::memory_order_acquire) != stamp_of(tail_)) break;
+    const size_t size = header.size.load(std::memory_order_relaxed);
+    const size_t used = header.used.load(std::memory_order_relaxed);
+    if (size % sizeof(Header) != 0 || size < sizeof(Header) + used || tail_ % size_ + size > size_) break;
+    front_size_ = size;
+    if (used != 0) return {reinterpret_cast<const uint8_t*>(&header + 1), used};
+  }
+  return {};
+}
+
+void Ring::pop() {
+  tail_ += std::exchange(front_size_, 0);
+  shared_->ring_tail.store(tail_, std::memory_order_release);
+}
+
+double Ring::take_fill() {
+  return static_cast<double>(tail_ - std::exchange(counted_until_, tail_)) / static_cast<double>(size_);
 }
 
 }  // namespace jitprof::channel

@@ -1,46 +1,61 @@
 #pragma once
 
 #include <atomic>
-#include <string_view>
 
+#include "base/bytes.h"
 #include "channel/protocol.h"
 
 namespace jitprof::channel {
 
-inline constexpr size_t kMaxMessageText = 1024;
-
-/// Messages from any of the JVM's threads to the recorder. A full ring drops and counts; a writer never waits.
-/// All zeros is its empty state. The reader trusts none of it, since the JVM can write anything there.
-class Ring {
- public:
-  /// Text past kMaxMessageText is cut off.
-  void push(Message message, std::string_view text = {});
-
-  /// False if there is no finished message. `text` gets `message.text_size` characters.
-  bool pop(Message& message, std::array<char, kMaxMessageText>& text);
-
-  uint64_t dropped() const { return dropped_.load(std::memory_order_relaxed); }
-
- private:
-  static constexpr size_t kWords = 32 * 1024;
-
-  std::atomic<uint64_t>& word(uint64_t position) { return words_[position % kWords]; }
-
-  std::atomic<uint64_t> head_;
-  std::atomic<uint64_t> dropped_;
-  alignas(64) std::atomic<uint64_t> tail_;
-  // A message is one word that is not 0 once the rest is written, then Message, then the text.
-  alignas(64) std::array<std::atomic<uint64_t>, kWords> words_;
-};
-
-/// The memory that agent and recorder share.
+/// The start of the memory that agent and recorder share. The ring's bytes follow. All zeros is its first state.
 struct SharedMemory {
   /// When the latest garbage collection pause ended.
   std::atomic<uint64_t> collected_at;
   /// The addresses of the latest unloaded code, in a circle. A reader that is lapped knows that it missed some.
   std::atomic<uint64_t> unload_count;
   std::array<std::atomic<uint64_t>, 4096> unloaded;
-  Ring ring;
+  /// What did not fit in the ring.
+  std::atomic<uint64_t> dropped_names;
+  std::atomic<uint64_t> dropped_samples;
+  alignas(64) std::atomic<uint64_t> ring_head;
+  alignas(64) std::atomic<uint64_t> ring_tail;
+};
+
+constexpr size_t shared_size(const Orders& orders) { return sizeof(SharedMemory) + orders.ring_size; }
+
+/// Entries from any of the JVM's threads and signal handlers to the recorder. A writer never waits.
+/// The reader trusts none of it, since the JVM can write anything there.
+class Ring {
+ public:
+  Ring() = default;
+  /// `size` bytes follow `shared`; it is a power of two.
+  Ring(SharedMemory* shared, size_t size) : shared_(shared), size_(size) {}
+
+  struct Room {
+    std::span<uint8_t> bytes;  ///< empty if the ring is full
+    uint64_t position = 0;
+    bool crosses_half = false;
+  };
+  Room reserve(size_t size);
+  /// Publishes the first `used` bytes of the room.
+  void commit(const Room& room, size_t used);
+
+  /// Empty if there is no finished entry. It lies in the shared memory until pop().
+  Bytes front();
+  void pop();
+  /// The share of the ring that was read since the last call.
+  double take_fill();
+
+ private:
+  struct Header;
+  Header& header_at(uint64_t position) const;
+
+  SharedMemory* shared_ = nullptr;
+  size_t size_ = 0;
+  // The reader's own.
+  uint64_t tail_ = 0;
+  uint64_t counted_until_ = 0;
+  size_t front_size_ = 0;
 };
 
 }  // namespace jitprof::channel

@@ -1,7 +1,5 @@
 #include "channel/socket.h"
 
-#include <sys/un.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
@@ -9,15 +7,19 @@
 namespace jitprof::channel {
 namespace {
 
-constexpr std::string_view kNamePrefix{"\0jitprof-", 9};
-constexpr socklen_t kAddressSize = offsetof(sockaddr_un, sun_path) + kNamePrefix.size() + kTokenSize;
+SocketAddress address_of(std::initializer_list<std::string_view> parts) {
+  SocketAddress made{.size = offsetof(sockaddr_un, sun_path)};
+  char* next = made.address.sun_path;
+  for (const std::string_view part : parts) next = std::ranges::copy(part, next).out;
+  made.size += next - made.address.sun_path;
+  return made;
+}
 
 template <typename Call>
-Descriptor open_socket(const Token& name, Call bind_or_connect) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  std::ranges::copy(name, std::ranges::copy(kNamePrefix, address.sun_path).out);
+Descriptor open_socket(const SocketAddress& address, Call bind_or_connect) {
   Descriptor opened(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  if (!opened || bind_or_connect(opened.get(), reinterpret_cast<sockaddr*>(&address), kAddressSize) != 0) {
+  if (!opened ||
+      bind_or_connect(opened.get(), reinterpret_cast<const sockaddr*>(&address.address), address.size) != 0) {
     return Descriptor();
   }
   return opened;
@@ -39,12 +41,20 @@ struct Envelope {
 
 }  // namespace
 
-Descriptor listen_on(const Token& name) {
-  Descriptor listener = open_socket(name, bind);
+SocketAddress abstract_address(const Token& name) {
+  return address_of({{"\0jitprof-", 9}, {name.data(), name.size()}});
+}
+
+SocketAddress address_in(std::string_view folder, const Token& name) {
+  return address_of({folder, "/.jitprof-", {name.data(), name.size()}});
+}
+
+Descriptor listen_on(const SocketAddress& address) {
+  Descriptor listener = open_socket(address, bind);
   return listener && listen(listener.get(), SOMAXCONN) == 0 ? std::move(listener) : Descriptor();
 }
 
-Descriptor connect_to(const Token& name) { return open_socket(name, connect); }
+Descriptor connect_to(const SocketAddress& address) { return open_socket(address, connect); }
 
 ucred peer_of(const Descriptor& socket) {
   ucred peer{.pid = 0, .uid = static_cast<uid_t>(-1), .gid = static_cast<gid_t>(-1)};

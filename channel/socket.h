@@ -1,8 +1,9 @@
 #pragma once
 
-// The abstract Unix socket between agent and recorder. Nothing here blocks. Failures leave errno set.
+// The Unix socket between agent and recorder. Nothing here blocks. Failures leave errno set.
 
 #include <sys/socket.h>
+#include <sys/un.h>
 
 #include "base/descriptor.h"
 #include "channel/protocol.h"
@@ -11,8 +12,18 @@ namespace jitprof::channel {
 
 using Attachments = std::array<Descriptor, 2>;
 
-Descriptor listen_on(const Token& name);
-Descriptor connect_to(const Token& name);
+struct SocketAddress {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  socklen_t size = 0;
+};
+
+/// Leaves no file behind, but is known only in one network namespace.
+SocketAddress abstract_address(const Token& name);
+/// A hidden file in `folder`, whose path must be short.
+SocketAddress address_in(std::string_view folder, const Token& name);
+
+Descriptor listen_on(const SocketAddress& address);
+Descriptor connect_to(const SocketAddress& address);
 
 /// The other end, as this process's namespaces see it.
 ucred peer_of(const Descriptor& socket);

@@ -4,6 +4,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/chunk_options.h"
+#include "cli/scope_options.h"
 #include "cli/verbs.h"
 #include "recorder/command.h"
 #include "recorder/event_opener.h"
@@ -13,7 +15,9 @@ namespace jitprof::cli {
 namespace {
 
 /// Not a round number, so that samples do not keep step with the program's own timers.
-constexpr uint64_t kDefaultFrequency = 999;
+constexpr uint64_t kCommandFrequency = 999;
+/// For what runs long, and serves users meanwhile.
+constexpr uint64_t kServiceFrequency = 99;
 constexpr uint64_t kMaxCompressionLevel = 22;
 constexpr double kMaxDurationSeconds = 1e9;
 
@@ -29,8 +33,14 @@ struct Arguments {
   std::optional<uint64_t> compression_level;
   std::optional<double> duration;
   bool quiet = false;
+  ScopeOptions scope;
+  std::string agent = "auto";
+  ChunkOptions chunks;
   std::vector<std::string> command;
 };
+
+// fprintf, because fmt::print throws when standard error is closed, which must not change the command's status.
+void say(const std::string& sentence) { std::fprintf(stderr, "jitprof: %s\n", printable(sentence).c_str()); }
 
 void choose_call_graph(const std::string& mode, recorder::Sampling& sampling) {
   constexpr uint64_t kMinStackSize = 2048;
@@ -47,7 +57,7 @@ void choose_call_graph(const std::string& mode, recorder::Sampling& sampling) {
   }
 }
 
-recorder::Sampling sampling_of(const Arguments& arguments) {
+recorder::Sampling sampling_of(const Arguments& arguments, uint64_t default_frequency) {
   if (arguments.frequency && arguments.period) throw Error("-F and -c both set the rate", "Give only one of them.");
   if (arguments.frequency == 0U || arguments.period == 0U)
     throw Error("a rate of 0 takes no samples", "Give 1 or more.");
@@ -58,15 +68,18 @@ recorder::Sampling sampling_of(const Arguments& arguments) {
         fmt::format("Lower -F, or allow it with: sudo sysctl kernel.perf_event_max_sample_rate={}",
                     *arguments.frequency));
   }
-  recorder::Sampling sampling{.frequency = arguments.frequency.value_or(std::min(kDefaultFrequency, limit)),
+  recorder::Sampling sampling{.frequency = arguments.frequency.value_or(std::min(default_frequency, limit)),
                               .period = arguments.period.value_or(0)};
   choose_call_graph(arguments.call_graph, sampling);
   return sampling;
 }
 
 recorder::RecordOptions options_of(const Arguments& arguments) {
-  if (arguments.command.empty())
-    throw Error("there is no command to record", "Give one, as in: jitprof record -- java -jar app.jar");
+  const recorder::Scope scope = arguments.scope.scope();
+  if (arguments.command.empty() && scope.is_command()) {
+    throw Error("there is no command to record",
+                "Give one, as in: jitprof record -- java -jar app.jar; or give a running process with -p.");
+  }
   if (arguments.clock != "1" && arguments.clock != "mono" && arguments.clock != "monotonic" &&
       arguments.clock != "CLOCK_MONOTONIC") {
     throw Error(fmt::format("-k {} is not the monotonic clock, on which JIT code is dated", arguments.clock),
@@ -76,9 +89,16 @@ recorder::RecordOptions options_of(const Arguments& arguments) {
   if (level > kMaxCompressionLevel)
     throw Error(fmt::format("there is no compression level {}", level), "Give 1 to 22.");
   recorder::RecordOptions options{.output = arguments.output,
-                                  .sampling = sampling_of(arguments),
+                                  .scope = scope,
                                   .compression_level = static_cast<int>(level),
-                                  .command = arguments.command};
+                                  .chunks = arguments.chunks.chunks(),
+                                  .command = arguments.command,
+                                  .tell = say};
+  options.sampling =
+      sampling_of(arguments, scope.is_command() && !options.chunks ? kCommandFrequency : kServiceFrequency);
+  if (arguments.agent != "auto") {
+    options.agent = arguments.agent == "always" ? recorder::AgentUse::kAlways : recorder::AgentUse::kNever;
+  }
   if (arguments.duration) {
     if (!(*arguments.duration > 0 && *arguments.duration < kMaxDurationSeconds)) {
       throw Error(fmt::format("cannot record for {} seconds", *arguments.duration),
@@ -92,18 +112,26 @@ recorder::RecordOptions options_of(const Arguments& arguments) {
   return options;
 }
 
-// fprintf, because fmt::print throws when standard error is closed, which must not change the command's status.
-void say(const std::string& sentence) { std::fprintf(stderr, "jitprof: %s\n", printable(sentence).c_str()); }
+void say_totals(const recorder::Output::Totals& totals, const Arguments& arguments) {
+  const recorder::FileWriter::Counts& counts = totals.counts;
+  if (counts.lost != 0)
+    say(fmt::format("{} samples were lost, because the recorder fell behind. Lower -F.", counts.lost));
+  if (totals.unwritten != 0)
+    say(fmt::format("{} samples were lost, because no chunk could be written.", totals.unwritten));
+  if (counts.throttled != 0) say(fmt::format("The kernel throttled sampling {} times. Lower -F.", counts.throttled));
+  if (arguments.quiet) return;
+  say(totals.files == 0 ? fmt::format("Wrote {} samples to {}.", counts.samples, arguments.output)
+                        : fmt::format("Wrote {} samples to {} chunk{}, {}.*", counts.samples, totals.files,
+                                      totals.files == 1 ? "" : "s", arguments.output));
+}
 
 int record(const Arguments& arguments) {
   try {
-    const recorder::Outcome outcome = recorder::record_command(options_of(arguments));
+    const recorder::RecordOptions options = options_of(arguments);
+    if (options.command.empty() && !options.duration_ns && !arguments.quiet) say("Recording until Ctrl-C.");
+    const recorder::Outcome outcome = recorder::record(options);
     for (const std::string& note : outcome.notes) say(note);
-    if (outcome.counts.lost != 0)
-      say(fmt::format("{} samples were lost, because the recorder fell behind. Lower -F.", outcome.counts.lost));
-    if (outcome.counts.throttled != 0)
-      say(fmt::format("The kernel throttled sampling {} times. Lower -F.", outcome.counts.throttled));
-    if (!arguments.quiet) say(fmt::format("Wrote {} samples to {}.", outcome.counts.samples, arguments.output));
+    say_totals(outcome.totals, arguments);
     return outcome.command_status;
   } catch (const recorder::CommandError& error) {
     say(fmt::format("{}. {}", error.what(), error.remedy()));
@@ -115,16 +143,18 @@ int record(const Arguments& arguments) {
 
 Verb record_verb() {
   const auto arguments = std::make_shared<Arguments>();
-  return {
+  Verb verb{
       .name = "record",
-      .summary = "Run a command and sample it, with every JVM that it starts",
-      .examples = {"jitprof record -- java -jar app.jar", "jitprof record -F 99 -z -o build.data -- mvn package"},
+      .summary = "Sample a command with every JVM that it starts, or a running process",
+      .examples = {"jitprof record -- java -jar app.jar", "jitprof record -p 1234 --duration 30",
+                   "jitprof record -p com.example.Shop --switch-output 60s --switch-max-size 2G"},
       .options =
           {
               {"-o,--output", &arguments->output, "FILE", "The recording; an earlier one becomes FILE.old"},
               {"-e,--event", &arguments->events, "EVENT",
                "What to sample; by default cycles, or cpu-clock without counters"},
-              {"-F,--freq", &arguments->frequency, "HZ", "Samples per second of a busy thread; by default 999"},
+              {"-F,--freq", &arguments->frequency, "HZ",
+               "Samples per second of a busy thread; by default 999, or 99 for running processes and chunks"},
               {"-c,--count", &arguments->period, "N", "Sample every Nth event instead"},
               {"-g", &arguments->stacks, "", "Record stacks, which is the default"},
               {"--call-graph", &arguments->call_graph, "MODE",
@@ -133,12 +163,20 @@ Verb record_verb() {
               {"-z", &arguments->compress, "", "Compress the recording with zstd"},
               {"--compression-level", &arguments->compression_level, "N", "As -z, at level 1 to 22 instead of 1"},
               {"--duration", &arguments->duration, "SECONDS", "Stop recording then; the command runs on"},
+              {"--agent",
+               &arguments->agent,
+               "WHEN",
+               "Whether to load the agent; auto spares a running JVM any warning that it can",
+               {"auto", "always", "never"}},
               {"-q,--quiet", &arguments->quiet, "", "Say nothing unless something is amiss"},
           },
       .command = &arguments->command,
       .failure_status = 125,
       .run = [arguments] { return record(*arguments); },
   };
+  std::ranges::move(arguments->scope.options(), std::back_inserter(verb.options));
+  std::ranges::move(arguments->chunks.options(), std::back_inserter(verb.options));
+  return verb;
 }
 
 }  // namespace jitprof::cli

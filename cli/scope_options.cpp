@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "recorder/jvm_list.h"
 
 namespace jitprof::cli {
 namespace {
@@ -22,7 +23,7 @@ bool exists(uint32_t task) { return access(fmt::format("/proc/{}", task).c_str()
 
 uint32_t process_of(std::string_view item) {
   const std::optional<uint32_t> pid = recorder::parse_id(item);
-  if (!pid) throw Error(fmt::format("-p {} is no process id", item), "Give a number.");
+  if (!pid) return recorder::find_jvm(std::string(item));
   if (!exists(*pid)) throw Error(fmt::format("there is no process {}", *pid), "See the running JVMs with: jitprof ps");
   return *pid;
 }

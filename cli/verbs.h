@@ -5,6 +5,8 @@
 namespace jitprof::cli {
 
 Verb record_verb();
+Verb ps_verb();
+Verb doctor_verb();
 Verb gate_verb();
 Verb stat_verb();
 Verb list_verb();

@@ -29,6 +29,9 @@ inline constexpr std::string_view kIncompletePrefix = "[incomplete: ";
 /// How the name starts of a frame that is known to be there but could not be named.
 inline constexpr std::string_view kUnnamedPrefix = "[unnamed: ";
 
+/// The marker that stands for the kernel's frames where only the time spent there is known.
+inline constexpr std::string_view kSystemTimeFrame = "[kernel]";
+
 enum class SideRecordType : uint32_t { kMethod = 0, kCode = 1, kUnload = 2 };
 
 struct SideHeader {

@@ -5,7 +5,7 @@
 namespace jitprof::jitdump {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Summary, event_id, user_ns, system_ns, command_status, kernel_refused,
-                                                has_unrecorded_work, kernel_symbols, notes)
+                                                sampled_system_ns, has_unrecorded_work, kernel_symbols, notes)
 
 constexpr int kSummaryVersion = 1;
 

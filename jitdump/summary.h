@@ -18,6 +18,8 @@ struct Summary {
   int command_status = 0;
   /// The user did not ask to leave the kernel out, but sampling it was refused, so system time has no samples.
   bool kernel_refused = false;
+  /// How much of it the agent's timers have sampled nonetheless.
+  uint64_t sampled_system_ns = 0;
   /// A daemon that was not sampled worked for the command. A note says which.
   bool has_unrecorded_work = false;
   /// The lines of /proc/kallsyms that the samples need, so that they have names after a reboot too, and at once.

@@ -168,11 +168,15 @@ void RecordingReader::find_summary_beside_dumps() {
 
 void RecordingReader::add_unsampled_system_time(const jitdump::Summary& summary) {
   if (summary.user_ns == 0) return;
-  const double per_user_time = static_cast<double>(summary.system_ns) / static_cast<double>(summary.user_ns);
+  const double per_user_time =
+      static_cast<double>(summary.system_ns - std::min(summary.system_ns, summary.sampled_system_ns)) /
+      static_cast<double>(summary.user_ns);
   const symbols::FrameId frame = profile_.frames.intern(
       {.name = kUnsampledKernel, .library = symbols::kKernelLibrary, .kind = symbols::FrameKind::kKernel});
   for (uint32_t event = 0; event < events_.size(); ++event) {
-    const double weight = static_cast<double>(events_[event].weight) * per_user_time;
+    const uint64_t all = events_[event].weight;
+    const uint64_t in_user_code = all - std::min(all, event == 0 ? summary.sampled_system_ns : 0);
+    const double weight = static_cast<double>(in_user_code) * per_user_time;
     if (weight < 1 || weight > 1e18 || !follows_cpu_time(recording_.events()[event].attr)) continue;
     builder_.add(events_[event].in_profile, all_threads(source_.machine.host), {&frame, 1}, 0,
                  {.weight = static_cast<uint64_t>(weight)});

@@ -2,19 +2,21 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/mman.h>
+#include <linux/magic.h>
 #include <sys/random.h>
-#include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include "base/clock.h"
-#include "jitdump/java_names.h"
-#include "perfdata/record_encoder.h"
+#include "channel/invitation.h"
 #include "recorder/dump_files.h"
 
 namespace jitprof::recorder {
 namespace {
 
 using channel::PacketType;
+
+/// A JVM that sends without end must not keep us from the rings.
+constexpr int kMostPacketsAtOnce = 1000;
 
 channel::Token random_token() {
   channel::Token token{};
@@ -25,55 +27,21 @@ channel::Token random_token() {
 
 }  // namespace
 
-AgentConnection::AgentConnection(Descriptor socket, const perf_event_attr& attr)
-    : socket_(std::move(socket)), attr_(attr), pid_(channel::peer_of(socket_).pid) {}
+AgentHub::AgentHub(const channel::Orders& orders, std::vector<std::string>& notes)
+    : notes_(notes),
+      invitation_{.name = random_token(), .secret = random_token(), .orders = orders},
+      terms_{.orders = orders} {}
 
-AgentConnection::~AgentConnection() {
-  if (shared_ != nullptr) munmap(shared_, sizeof(*shared_));
-}
-
-bool AgentConnection::map_shared_memory(const Descriptor& memory) {
-  // Memory that the JVM could shrink would let it crash us.
-  const int seals = fcntl(memory.get(), F_GET_SEALS);
-  if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || lseek(memory.get(), 0, SEEK_END) < off_t{sizeof(*shared_)})
-    return false;
-  void* mapped = mmap(nullptr, sizeof(*shared_), PROT_READ | PROT_WRITE, MAP_SHARED, memory.get(), 0);
-  if (mapped != MAP_FAILED) shared_ = static_cast<channel::SharedMemory*>(mapped);
-  return shared_ != nullptr;
-}
-
-std::optional<uint64_t> AgentConnection::front_time() {
-  channel::Message message{};
-  std::array<char, channel::kMaxMessageText> text;
-  while (record_.size() == 0 && shared_ != nullptr && shared_->ring.pop(message, text)) {
-    if (message.type != channel::MessageType::kThreadName || !shares_thread_ids_) continue;
-    PodVector<char> name;
-    jitdump::append_utf8(name, {text.data(), message.text_size});
-    if (name.empty()) continue;
-    const auto tid = static_cast<uint32_t>(message.subject);
-    perfdata::encode_comm(record_, attr_, {.pid = pid_, .tid = tid, .name = {name.data(), name.size()}},
-                          {.pid = pid_, .tid = tid, .time = message.time});
-  }
-  return record_.size() == 0 ? std::nullopt : std::optional(perfdata::time_of(record_.view(), attr_));
-}
-
-void AgentConnection::deliver_front(Stage& stage) {
-  stage.on_record(record_.view());
-  record_.clear();
-}
-
-AgentHub::AgentHub(std::vector<std::string>& notes)
-    : notes_(notes), name_(random_token()), secret_(random_token()), listener_(channel::listen_on(name_)) {
+Variables AgentHub::invite_command() {
+  listener_ = channel::listen_on(channel::abstract_address(invitation_.name));
   if (!listener_) throw_system_error("listen");
+  const channel::InvitationText text = channel::encode_invitation(invitation_);
+  return {{channel::kVariable, {text.data(), text.size()}}};
 }
 
-Variables AgentHub::variables() const {
-  return {{channel::kVariable, std::string(name_.data(), name_.size()).append(secret_.data(), secret_.size())}};
-}
-
-void AgentHub::begin(std::string jit_folder, const perf_event_attr& attr) {
+void AgentHub::begin(std::string jit_folder, std::vector<perfdata::Event> events) {
   jit_folder_ = std::move(jit_folder);
-  attr_ = attr;
+  terms_.events = std::move(events);
 }
 
 void AgentHub::add_descriptors(std::vector<pollfd>& descriptors) const {
@@ -85,72 +53,108 @@ void AgentHub::add_sources(std::vector<Source*>& sources) {
   for (AgentConnection& agent : agents_) sources.push_back(&agent);
 }
 
-void AgentHub::serve() {
+double AgentHub::take_highest_fill() {
+  double highest = 0;
+  for (AgentConnection& agent : agents_) {
+    if (agent.shared_ != nullptr) highest = std::max(highest, agent.ring_.take_fill());
+  }
+  return highest;
+}
+
+std::vector<AgentHub::Arrival> AgentHub::serve() {
+  for (AgentConnection& agent : agents_) {
+    agent.ids_.expect_new_threads();
+    agent.count_loss(served_at_);
+  }
+  served_at_ = now_ns();
   // Even an accept that finds nobody makes and frees a socket.
   polled_.clear();
   add_descriptors(polled_);
-  if (poll(polled_.data(), polled_.size(), 0) == 0) return;
+  if (poll(polled_.data(), polled_.size(), 0) == 0) return {};
   while (Descriptor socket{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
-    agents_.emplace_back(std::move(socket), attr_);
+    admit(std::move(socket));
   }
+  std::vector<Arrival> arrivals;
   for (AgentConnection& agent : agents_) {
-    while (!agent.closed_) {
+    for (int packets = 0; !agent.closed_ && packets < kMostPacketsAtOnce; ++packets) {
       channel::Packet packet;
       channel::Attachments attachments;
       const channel::Received received = channel::receive_packet(agent.socket_, packet, attachments);
       if (received == channel::Received::kNothing) break;
       agent.closed_ = received == channel::Received::kClosed;
-      if (!agent.closed_) handle(agent, packet, attachments);
+      if (agent.shared_ != nullptr && !agent.closed_) handle(agent, packet);
+      if (agent.shared_ != nullptr || agent.closed_) continue;
+      agent.closed_ = !welcome(agent, packet, attachments);
+      if (!agent.closed_) arrivals.push_back({.pid = agent.pid(), .time = agent.hello_.time});
     }
   }
+  return arrivals;
 }
 
-void AgentHub::handle(AgentConnection& agent, const channel::Packet& packet, const channel::Attachments& attachments) {
-  if (agent.shared_ == nullptr) {
-    agent.closed_ = !welcome(agent, packet, attachments[0]);
-  } else if (packet.type == PacketType::kFarewell) {
+void AgentHub::handle(AgentConnection& agent, const channel::Packet& packet) {
+  if (packet.type == PacketType::kFarewell) {
     agent.farewell_at_ = std::min(packet.time, now_ns());
-  } else if (packet.type == PacketType::kProblem) {
-    agent.has_given_up_ = true;
+  } else if (packet.type == PacketType::kProblem && !std::exchange(agent.has_given_up_, true)) {
     notes_.push_back(fmt::format("The agent in JVM {} gave up: {}.", agent.pid(), packet.text.data()));
   }
 }
 
-bool AgentHub::welcome(AgentConnection& agent, const channel::Packet& hello, const Descriptor& memory) {
-  if (hello.type != PacketType::kHello || !std::equal(secret_.begin(), secret_.end(), hello.text.begin())) return false;
+bool AgentHub::welcome(AgentConnection& agent, const channel::Packet& hello, channel::Attachments& attachments) {
+  if (hello.type != PacketType::kHello ||
+      !std::ranges::equal(invitation_.secret, std::span(hello.text).first(channel::kTokenSize))) {
+    return false;
+  }
   // A second copy of the library in one JVM has nothing to add.
-  const auto is_twin = [&](const AgentConnection& other) {
-    return other.pid() == agent.pid() && other.shared_ != nullptr && !other.closed_;
-  };
-  if (std::ranges::any_of(agents_, is_twin) || !agent.map_shared_memory(memory)) return false;
-  agent.shares_thread_ids_ = hello.pid == agent.pid();
+  if (agent_in(agent.pid()) != nullptr || !agent.map_shared_memory(attachments[0])) return false;
+  agent.hello_ = hello;
+  agent.hello_.time = std::min(hello.time, now_ns());
+  if (struct statfs system{}; fstatfs(attachments[1].get(), &system) == 0 && system.f_type == PROC_SUPER_MAGIC) {
+    agent.memory_ = std::move(attachments[1]);
+  }
   served_.insert(agent.pid());
-  channel::Attachments attachments;
+
+  channel::Attachments lent;
   try {
-    if (hello.wants_files != 0) {
+    if (hello.dump == channel::DumpPlace::kRecordersFiles && terms_.orders.describes_code != 0) {
       DumpFiles files = create_dump_files(jit_folder_, "", agent.pid());
-      encode_marker(agent.record_, attr_, agent.pid(), hello.time, files.dump_path);
-      attachments = {std::move(files.dump), std::move(files.side)};
+      encode_marker(agent.record_, terms_.events.front().attr, agent.pid(), agent.hello_.time, files.dump_path);
+      lent = {std::move(files.dump), std::move(files.side)};
     }
   } catch (const Error& error) {
     notes_.push_back(fmt::format("JVM {} has no dump: {}. {}", agent.pid(), error.what(), error.remedy()));
     return false;
   }
-  return channel::send_packet(agent.socket_, {.type = PacketType::kWelcome}, attachments);
+  return channel::send_packet(agent.socket_, {.type = PacketType::kWelcome}, lent);
 }
 
-const channel::SharedMemory* AgentHub::shared_memory(uint32_t pid) const {
+const AgentConnection* AgentHub::agent_in(uint32_t pid) const {
+  const auto found = std::ranges::find_if(agents_, [&](const AgentConnection& agent) {
+    return agent.pid() == pid && agent.shared_ != nullptr && !agent.closed_;
+  });
+  return found != agents_.end() ? &*found : nullptr;
+}
+
+AgentHelp AgentHub::help_for(uint32_t pid) const {
+  AgentHelp help;
   for (const AgentConnection& agent : agents_) {
-    if (agent.pid() == pid && agent.shared_ != nullptr && !agent.has_given_up_) return agent.shared_;
+    if (agent.pid() != pid || agent.shared_ == nullptr) continue;
+    const bool reports_unloads = agent.hello_.dump != channel::DumpPlace::kNowhere && !agent.has_given_up_;
+    help = {.shared = reports_unloads ? agent.shared_ : nullptr, .names_threads = agent.hello_.names_threads != 0};
   }
-  return nullptr;
+  return help;
+}
+
+Descriptor AgentHub::memory_of(uint32_t pid) const {
+  const AgentConnection* agent = agent_in(pid);
+  return Descriptor(agent != nullptr ? fcntl(agent->memory_.get(), F_DUPFD_CLOEXEC, 0) : -1);
 }
 
 void AgentHub::count_drops(const AgentConnection& agent) {
-  if (agent.shared_ == nullptr || agent.shared_->ring.dropped() == 0) return;
-  notes_.push_back(
-      fmt::format("{} messages from JVM {} were dropped, so some threads may have the kernel's short names.",
-                  agent.shared_->ring.dropped(), agent.pid()));
+  if (const uint64_t dropped = agent.shared_ != nullptr ? agent.shared_->dropped_names.load() : 0) {
+    notes_.push_back(
+        fmt::format("{} messages from JVM {} were dropped, so some threads may have the kernel's short names.", dropped,
+                    agent.pid()));
+  }
 }
 
 bool AgentHub::release(uint64_t handled_until) {

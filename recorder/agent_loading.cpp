@@ -21,28 +21,28 @@ std::string joined(const std::string& first, const std::string& second) {
 
 }  // namespace
 
-Variables agent_loading_variables(std::vector<std::string>& notes) {
+std::string agent_folder() {
   const std::filesystem::path beside = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   for (const std::filesystem::path& folder : {beside, beside.parent_path() / "lib/jitprof"}) {
-    const std::string hook = folder / kHookName;
-    if (access(hook.c_str(), R_OK) != 0) continue;
-    // The dynamic linker and -agentpath have no way to quote these.
-    if (hook.find_first_of(":;=$") != std::string::npos) {
-      notes.push_back(
-          fmt::format("The agent was not loaded, because its folder {} has one of : ; = $ in its path. "
-                      "Move jitprof to another folder.",
-                      folder.string()));
-      return {};
-    }
-    if (hook.find(' ') == std::string::npos) return {{"LD_PRELOAD", joined(value_of("LD_PRELOAD"), hook)}};
-    // A space divides LD_PRELOAD, but not the search path.
-    return {{"LD_PRELOAD", joined(value_of("LD_PRELOAD"), kHookName)},
-            {"LD_LIBRARY_PATH", joined(folder, value_of("LD_LIBRARY_PATH"))}};
+    if (access((folder / kHookName).c_str(), R_OK) == 0) return folder;
   }
-  notes.push_back(
-      fmt::format("The agent was not loaded, because {} is neither in {} nor in ../lib/jitprof. "
-                  "Install jitprof again.",
-                  kHookName, beside.string()));
+  throw Error(fmt::format("{} is neither in {} nor in ../lib/jitprof", kHookName, beside.string()),
+              "Install jitprof again.");
+}
+
+Variables agent_loading_variables(std::vector<std::string>& notes) try {
+  const std::string folder = agent_folder();
+  const std::string hook = folder + "/" + kHookName;
+  // The dynamic linker and -agentpath have no way to quote these.
+  if (hook.find_first_of(":;=$") != std::string::npos) {
+    throw Error(fmt::format("its folder {} has one of : ; = $ in its path", folder), "Move jitprof to another folder.");
+  }
+  if (hook.find(' ') == std::string::npos) return {{"LD_PRELOAD", joined(value_of("LD_PRELOAD"), hook)}};
+  // A space divides LD_PRELOAD, but not the search path.
+  return {{"LD_PRELOAD", joined(value_of("LD_PRELOAD"), kHookName)},
+          {"LD_LIBRARY_PATH", joined(folder, value_of("LD_LIBRARY_PATH"))}};
+} catch (const Error& error) {
+  notes.push_back(fmt::format("The agent was not loaded, because {}. {}", error.what(), error.remedy()));
   return {};
 }
 

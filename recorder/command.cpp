@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "base/clock.h"
+#include "base/text.h"
 
 namespace jitprof::recorder {
 namespace {
@@ -26,6 +27,14 @@ constexpr std::array kForwardedSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGU
     send(gate.get(), &error, sizeof(error), MSG_NOSIGNAL);
   }
   _exit(127);
+}
+
+// A blocked signal arrives even if it is ignored, as SIGHUP is under nohup.
+bool is_request_to_stop(int number) {
+  struct sigaction action{};
+  sigaction(number, nullptr, &action);
+  return number == SIGINT || number == SIGTERM || number == SIGQUIT ||
+         (number == SIGHUP && action.sa_handler != SIG_IGN);
 }
 
 }  // namespace
@@ -48,7 +57,8 @@ CommandError::CommandError(const std::string& program, int error_number)
                                    : "Check that it is a program that you may run."),
       status(error_number == ENOENT ? 127 : 126) {}
 
-Command::Command(const std::vector<std::string>& words, const Variables& variables) : program_(words.front()) {
+Command::Command(const std::vector<std::string>& words, const Variables& variables)
+    : program_(words.empty() ? "" : words.front()) {
   sigset_t taken;
   sigemptyset(&taken);
   for (const int number : kForwardedSignals) sigaddset(&taken, number);
@@ -62,6 +72,8 @@ Command::Command(const std::vector<std::string>& words, const Variables& variabl
   struct sigaction on_interrupt{};
   sigaction(SIGINT, nullptr, &on_interrupt);
   ignores_interrupt_ = on_interrupt.sa_handler == SIG_IGN;
+
+  if (signals_ && words.empty()) return;
 
   std::array<int, 2> ends{};
   if (!signals_ || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
@@ -79,7 +91,7 @@ Command::Command(const std::vector<std::string>& words, const Variables& variabl
 
 Command::~Command() {
   gate_ = Descriptor();
-  wait();
+  if (pid_ > 0) wait();
 }
 
 void Command::start() {
@@ -91,6 +103,14 @@ void Command::start() {
 bool Command::ended() {
   for (signalfd_siginfo signal{}; !status_ && read(signals_.get(), &signal, sizeof(signal)) > 0;) {
     const int number = static_cast<int>(signal.ssi_signo);
+    if (number == SIGUSR2 && keeps_user_signal_) {
+      has_user_signal_ = true;
+      continue;
+    }
+    if (pid_ < 0) {
+      if (is_request_to_stop(number)) status_ = 0;
+      continue;
+    }
     if (int status = 0; number == SIGCHLD && wait4(pid_, &status, WNOHANG, &usage_) == pid_) {
       status_ = shell_status(status);
     }
@@ -105,12 +125,25 @@ bool Command::ended() {
   return status_.has_value();
 }
 
+bool Command::take_user_signal() {
+  keeps_user_signal_ = true;
+  return std::exchange(has_user_signal_, false);
+}
+
+void Command::end_if_sleep() {
+  if (base_name(program_) != "sleep" || ended()) return;
+  kill(pid_, SIGKILL);
+  wait();
+  status_ = 0;
+}
+
 CpuTime Command::cpu_time() const {
   const auto nanoseconds = [](const timeval& time) { return time.tv_sec * kNsPerSecond + time.tv_usec * 1000; };
   return {.user_ns = nanoseconds(usage_.ru_utime), .system_ns = nanoseconds(usage_.ru_stime)};
 }
 
 int Command::wait() {
+  if (pid_ < 0) return 0;
   for (pollfd waited{.fd = signals_.get(), .events = POLLIN}; !ended();) poll(&waited, 1, -1);
   return *status_;
 }

@@ -30,6 +30,7 @@ int shell_status(int wait_status);
 
 /// The user's command. It is forked at once and held before exec, so that events can be opened on it.
 /// While it lives, this process takes the signals that would end it, and passes them on.
+/// With no words, nothing is started, and such a signal counts as its end.
 class Command {
  public:
   /// `variables` are added to its environment.
@@ -45,6 +46,10 @@ class Command {
   /// Readable when ended() has something to do.
   const Descriptor& signals() const { return signals_; }
   bool ended();
+  /// From now on SIGUSR2 is this process's own. Returns whether one came since the last call.
+  bool take_user_signal();
+  /// Ends a command that only marks time.
+  void end_if_sleep();
   /// Returns its shell_status().
   int wait();
 
@@ -57,6 +62,8 @@ class Command {
   Descriptor signals_;
   Descriptor gate_;
   bool ignores_interrupt_ = false;
+  bool keeps_user_signal_ = false;
+  bool has_user_signal_ = false;
   std::optional<int> status_;
   rusage usage_{};
 };

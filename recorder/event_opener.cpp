@@ -7,14 +7,10 @@
 #include <cstring>
 
 #include "base/file.h"
+#include "recorder/proc_files.h"
 
 namespace jitprof::recorder {
 namespace {
-
-std::optional<int64_t> kernel_setting(const std::string& name) {
-  const std::optional<std::string> text = read_file("/proc/sys/kernel/" + name);
-  return text ? std::optional(std::stoll(*text)) : std::nullopt;
-}
 
 bool is_refusal(int error) { return error == EACCES || error == EPERM; }
 

@@ -24,29 +24,28 @@ std::vector<perfdata::Event> stored_events(std::vector<perfdata::Event> events) 
   return events;
 }
 
-perfdata::Features machine_features(std::vector<std::string> command_line) {
+perfdata::Features with_machine(perfdata::Features features) {
   utsname system{};
   uname(&system);
   timespec resolution{};
   clock_getres(CLOCK_MONOTONIC, &resolution);
-  return {.hostname = system.nodename,
-          .os_release = system.release,
-          .version = "jitprof " JITPROF_VERSION,
-          .arch = system.machine,
-          .cpus = perfdata::CpuCount{.available = static_cast<uint32_t>(sysconf(_SC_NPROCESSORS_CONF)),
-                                     .online = static_cast<uint32_t>(sysconf(_SC_NPROCESSORS_ONLN))},
-          .command_line = std::move(command_line),
-          .clock_resolution_ns = resolution.tv_nsec,
-          .clock_data = perfdata::ClockData{
-              .clock_id = CLOCK_MONOTONIC, .wall_ns = now_ns(CLOCK_REALTIME), .clock_ns = now_ns()}};
+  features.hostname = system.nodename;
+  features.os_release = system.release;
+  features.version = "jitprof " JITPROF_VERSION;
+  features.arch = system.machine;
+  features.cpus = {.available = static_cast<uint32_t>(sysconf(_SC_NPROCESSORS_CONF)),
+                   .online = static_cast<uint32_t>(sysconf(_SC_NPROCESSORS_ONLN))};
+  features.clock_resolution_ns = resolution.tv_nsec;
+  features.clock_data = {.clock_id = CLOCK_MONOTONIC, .wall_ns = now_ns(CLOCK_REALTIME), .clock_ns = now_ns()};
+  return features;
 }
 
 }  // namespace
 
 FileWriter::FileWriter(const OutputPlace& place, const std::vector<perfdata::Event>& kernel_events,
-                       std::vector<std::string> command_line, int compression_level)
+                       perfdata::Features features, int compression_level)
     : events_(stored_events(kernel_events)),
-      writer_(place.file(), place.path(), {.events = events_, .features = machine_features(std::move(command_line))},
+      writer_(place.file(), place.path(), {.events = events_, .features = with_machine(std::move(features))},
               compression_level) {
   if (std::ranges::any_of(events_, [](const perfdata::Event& event) { return !event.attr.exclude_kernel; })) {
     describe_kernel();
@@ -84,8 +83,9 @@ void FileWriter::note_build_id(const perfdata::Mmap& mapping) {
   if (identified_files_.contains(mapping.path)) return;
   identified_files_.emplace(mapping.path);
   perfdata::BuildId id = mapping.build_id;
-  if (const auto file = id.empty() ? open_mapped_file(mapping) : std::nullopt)
-    id = perfdata::BuildId::of(file->build_id());
+  if (const auto found = id.empty() ? open_mapped_file(mapping) : std::nullopt) {
+    id = perfdata::BuildId::of(found->file.build_id());
+  }
   if (!id.empty()) writer_.features().build_ids.push_back({.path = std::string(mapping.path), .id = id});
 }
 
@@ -96,6 +96,7 @@ void FileWriter::append_encoded() {
 
 void FileWriter::on_sample(uint32_t event, const perfdata::Sample& sample) {
   ++counts_.samples;
+  if (event == 0) counts_.weight += sample.period;
   if (symbols::space_of_cpu_mode(sample.misc) == symbols::AddressSpace::kKernel) {
     symbols::for_each_address(sample, [&](symbols::CodeAddress address) {
       if (address.space == symbols::AddressSpace::kKernel) kernel_addresses_.insert(address.value);

@@ -14,12 +14,13 @@ class FileWriter final : public Stage {
  public:
   struct Counts {
     uint64_t samples = 0;
+    uint64_t weight = 0;  ///< of the first event
     uint64_t lost = 0;
     uint64_t throttled = 0;
   };
 
-  FileWriter(const OutputPlace& place, const std::vector<perfdata::Event>& kernel_events,
-             std::vector<std::string> command_line, int compression_level);
+  FileWriter(const OutputPlace& place, const std::vector<perfdata::Event>& kernel_events, perfdata::Features features,
+             int compression_level);
 
   void on_sample(uint32_t event, const perfdata::Sample& sample) override;
   void on_record(Bytes record) override;

@@ -14,11 +14,10 @@ uint64_t InterpretedMethods::Known::address_of(const unwind::InterpretedFrame& f
   return FrameDefinitions::at_bci(address, bci < code_size ? bci : 0);
 }
 
-void InterpretedMethods::begin_batch(const std::atomic<uint64_t>* collected_at) {
-  collected_at_ = collected_at;
+void InterpretedMethods::begin_batch() {
   checked_in_batch_ = false;
-  if (expects_redefinition_ && collected_at != nullptr) {
-    const uint64_t collection = *collected_at;
+  if (expects_redefinition_ && !known_.empty()) {
+    const uint64_t collection = pauses_.latest();
     if (std::exchange(latest_collection_, collection) != collection) ++epoch_;
   }
   if (counter_address_ != 0 || counter_is_absent_) return;
@@ -31,10 +30,8 @@ void InterpretedMethods::notice_unloading() {
   uint64_t count = count_;
   if (counter_address_ != 0) {
     memory_.read_directly(counter_address_, &count, sizeof(count));
-  } else if (collected_at_ != nullptr) {
-    count = *collected_at_;  // Any collection may have unloaded classes.
-  } else if (!checked_in_batch_) {
-    ++epoch_;
+  } else {
+    count = pauses_.latest();  // Any collection may have unloaded classes.
   }
   checked_in_batch_ = true;
   if (std::exchange(count_, count) == count) return;
@@ -62,7 +59,7 @@ uint64_t InterpretedMethods::read_anew(const unwind::InterpretedFrame& frame, ui
 
   const bool follows_unloading = sample_time > unloading_noticed_at_;
   // A class that was running cannot be freed until a later collection pause has ended.
-  const bool follows_last_pause = collected_at_ != nullptr && sample_time > *collected_at_;
+  const bool follows_last_pause = sample_time > pauses_.latest();
   const auto earlier = known_.find(frame.method);
   const bool is_same_as_before = earlier != known_.end() && earlier->second.address == fresh.address;
   if (!follows_unloading && !follows_last_pause && !is_same_as_before) {

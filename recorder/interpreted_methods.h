@@ -1,9 +1,7 @@
 #pragma once
 
-#include <atomic>
-
 #include "recorder/frame_definitions.h"
-#include "recorder/process_memory.h"
+#include "recorder/pause_clock.h"
 #include "unwind/walker.h"
 
 namespace jitprof::recorder {
@@ -14,11 +12,15 @@ namespace jitprof::recorder {
 /// unloaded classes says when that can have happened, and a name read across such a moment is used only with evidence.
 class InterpretedMethods {
  public:
-  InterpretedMethods(hotspot::Jvm& jvm, ProcessMemory& memory, FrameDefinitions& definitions)
-      : jvm_(jvm), memory_(memory), definitions_(definitions) {}
+  InterpretedMethods(hotspot::Jvm& jvm, ProcessMemory& memory, PauseClock& pauses, FrameDefinitions& definitions)
+      : jvm_(jvm), memory_(memory), pauses_(pauses), definitions_(definitions) {}
 
-  /// For samples that were all taken before this call. `collected_at` is the agent's, or null; see SharedMemory.
-  void begin_batch(const std::atomic<uint64_t>* collected_at);
+  /// For samples that were all taken before this call.
+  void begin_batch();
+  /// The earlier this is first called, the fewer samples fall under suspicion.
+  void notice_unloading();
+  /// When the definitions have restarted.
+  void restart() { known_.clear(); }
 
   /// Redefinition also frees Methods, after a collection and uncounted, so from now on each one has them read again.
   void expect_redefinition() { expects_redefinition_ = true; }
@@ -37,13 +39,12 @@ class InterpretedMethods {
     uint64_t address_of(const unwind::InterpretedFrame& frame) const;
   };
 
-  void notice_unloading();
   uint64_t read_anew(const unwind::InterpretedFrame& frame, uint64_t sample_time);
 
   hotspot::Jvm& jvm_;
   ProcessMemory& memory_;
+  PauseClock& pauses_;
   FrameDefinitions& definitions_;
-  const std::atomic<uint64_t>* collected_at_ = nullptr;
   boost::unordered_flat_map<uint64_t, Known> known_;
 
   /// Entries of this epoch were read for samples after the latest unloading.

@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
+#include "jitdump/dump_reader.h"
+#include "recorder/proc_files.h"
 
 namespace jitprof::recorder {
 namespace {
@@ -47,6 +46,7 @@ void JvmWatch::on_record(Bytes record) {
   if (type == PERF_RECORD_MMAP2) {
     const perfdata::Mmap mapping = perfdata::decode_mmap(record).value();
     if (base_name(mapping.path) == "libjvm.so") launchers_.insert(mapping.pid);
+    if (jitdump::pid_of_dump_path(mapping.path)) with_dump_.insert(mapping.pid);
     // Its code cache. `java -fullversion` loads the library but starts no VM.
     if (is_anonymous(mapping.path) && launchers_.erase(mapping.pid) != 0) jvms_.insert(mapping.pid);
   } else if (type == PERF_RECORD_COMM) {
@@ -70,27 +70,25 @@ CpuTime JvmWatch::cpu_time_so_far() const {
 void JvmWatch::find_daemons(std::string_view client) {
   for (const BuildTool& tool : kBuildTools) {
     if (!client.starts_with(tool.client_prefix) || !clients_.emplace(tool.name).second) continue;
-    for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-      const uint32_t pid = std::atoi(entry.path().filename().c_str());
-      if (pid == 0 || read_file(entry.path() / "cmdline").value_or("").find(tool.daemon_argument) == std::string::npos)
-        continue;
+    for (const uint32_t pid : running_processes()) {
+      if (read_proc_file(pid, "cmdline").find(tool.daemon_argument) == std::string::npos) continue;
       daemons_[pid] = {
           .remedy = tool.remedy, .tool = tool.name, .cpu_ns = cpu_time_of(pid).value_or(CpuTime()).total_ns()};
     }
   }
 }
 
-void JvmWatch::add_notes(const AgentHub& agents, bool command_ended, jitdump::Summary& summary) const {
-  std::vector<std::string>& notes = summary.notes;
+bool JvmWatch::add_notes(const AgentHub& agents, bool command_ended, std::vector<std::string>& notes) const {
   std::vector<uint32_t> without_agent;
   std::vector<uint32_t> still_running;
   for (const uint32_t pid : jvms_) {
-    if (!agents.has_served(pid)) without_agent.push_back(pid);
+    if (expects_agents_ && !agents.has_served(pid) && !with_dump_.contains(pid)) without_agent.push_back(pid);
     if (command_ended && cpu_time_of(pid)) still_running.push_back(pid);
   }
   if (!without_agent.empty()) {
     notes.push_back(list_of(without_agent) +
-                    " ran without the agent, so compiled Java code has no names there. A JVM that writes a CDS archive "
+                    " ran without the agent and was read from outside, so its inlined methods are coarser. A JVM that "
+                    "writes a CDS archive "
                     "or AOT cache refuses agents. Any other needs the java launcher and the variables LD_PRELOAD and "
                     "JITPROF_CHANNEL, or the option -agentpath:PATH/libprofjvmti.so.");
   }
@@ -98,15 +96,17 @@ void JvmWatch::add_notes(const AgentHub& agents, bool command_ended, jitdump::Su
     notes.push_back(list_of(still_running) +
                     " outlived the command. Recording ended with the command, and so did the agent.");
   }
+  bool has_unrecorded_work = false;
   for (const auto& [pid, daemon] : daemons_) {
     const uint64_t cpu_ns = std::max(cpu_time_of(pid).value_or(CpuTime()).total_ns(), daemon.cpu_ns);
     const double seconds = static_cast<double>(cpu_ns - daemon.cpu_ns) / kNsPerSecond;
     if (jvms_.contains(pid) || seconds < kNoticedSeconds) continue;
-    summary.has_unrecorded_work = true;
+    has_unrecorded_work = true;
     notes.push_back(
         fmt::format("A {} daemon that was already running (pid {}) did {:.1f} s of work that is not recorded. {}",
                     daemon.tool, pid, seconds, daemon.remedy));
   }
+  return has_unrecorded_work;
 }
 
 }  // namespace jitprof::recorder

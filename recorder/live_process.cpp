@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "symbols/process_table.h"
+#include "recorder/mapped_file.h"
 
 namespace jitprof::recorder {
 namespace {
@@ -13,72 +13,92 @@ constexpr size_t kMaxSteps = 400'000;
 
 }  // namespace
 
-LiveProcess::LiveProcess(uint32_t pid, DefinitionContext& context)
-    : pid_(pid), context_(context), memory_(pid), definitions_(context, pid) {
+LiveProcess::LiveProcess(uint32_t pid, DefinitionContext& context, std::function<Descriptor()> borrow_memory)
+    : pid_(pid), context_(context), memory_(pid, std::move(borrow_memory)), definitions_(context, pid) {
   code_.set_memory(&memory_);
 }
 
 void LiveProcess::inherit_mappings(const LiveProcess& parent) {
   code_.inherit_mappings(parent.code_);
+  copied_ = parent.copied_;
   is_forked_jvm_ = parent.has_generated_code_ || parent.is_forked_jvm_;
 }
 
-void LiveProcess::map(const perfdata::Mmap& mapping, const unwind::CallFrameTable* table) {
+void LiveProcess::map(const perfdata::Mmap& mapping, Libraries& libraries) {
   if (symbols::is_anonymous(mapping.path)) {
-    has_generated_code_ = jvm_library_ != nullptr;
+    has_generated_code_ = has_jvm_library();
     return code_.map_anonymous(mapping.address, mapping.size);
   }
+  Library& library = libraries.of(mapping, memory_);
+  const unwind::CallFrameTable* table = library.table();
   code_.map_file(mapping.address, mapping.size, mapping.file_offset, table);
+  if (library.needs_copy()) copied_.assign(mapping.address, mapping.address + mapping.size, &library);
   const std::string_view name = base_name(mapping.path);
   can_redefine_classes_ |= name == "libinstrument.so" || name == "libjdwp.so";
   if (table == nullptr || name != "libjvm.so" || has_tried_jvm_) return;
-  // A mapping starts at a page, which can be before its segment does.
-  const uint64_t middle = mapping.size / 2;
-  if (const std::optional<uint64_t> address = table->file().address_of(mapping.file_offset + middle)) {
-    jvm_library_ = &table->file();
-    jvm_load_bias_ = mapping.address + middle - *address;
-  }
+  if (const std::optional<uint64_t> bias = load_bias(table->file(), mapping)) jvm_library_ = {&table->file(), *bias};
 }
 
 // Only once it has a code cache are its tables sure to be filled in.
-void LiveProcess::open_jvm() {
-  if (!has_tried_jvm_) {
-    has_tried_jvm_ = true;
-    const auto lookup = [](void* context, const char* name) {
-      const auto& self = *static_cast<LiveProcess*>(context);
-      const std::optional<uint64_t> address = self.jvm_library_->exported_symbol(name);
-      return address ? *address + self.jvm_load_bias_ : 0;
-    };
-    jvm_ = hotspot::Jvm::open(memory_, hotspot::read_vm_layout(memory_, lookup, this));
+LiveJvm* LiveProcess::jvm() {
+  if (live_jvm_) return &*live_jvm_;
+  if (has_generated_code_ && !std::exchange(has_tried_jvm_, true)) {
+    jvm_ = hotspot::Jvm::open(memory_, jvm_library_.read_layout(memory_));
     if (jvm_) code_.await_jvm();
   }
-  if (!jvm_ || !jvm_->has_started()) return;
+  if (!jvm_ || !jvm_->has_started()) return nullptr;
   code_.forget_all();
   code_.set_jvm(&*jvm_);
-  methods_.emplace(*jvm_, memory_, definitions_).begin_batch(collected_at_);
+  live_jvm_.emplace(*jvm_, jvm_library_, memory_, code_, definitions_, context_, pid_);
+  live_jvm_->begin_batch(help_, can_redefine_classes_);
+  return &*live_jvm_;
 }
 
-// Each is applied in two batches, since a sample from before the unload can bring the dying code back in the first.
-void LiveProcess::forget_unloaded_code(const channel::SharedMemory& shared) {
-  const uint64_t count = shared.unload_count;
-  const uint64_t first = std::exchange(unloads_done_, std::exchange(unloads_seen_, count));
-  if (count - first >= shared.unloaded.size()) return code_.forget_all();
-  for (uint64_t index = first; index != count; ++index)
-    code_.forget_code(shared.unloaded[index % shared.unloaded.size()]);
-}
-
-void LiveProcess::begin_batch(const channel::SharedMemory* shared) {
-  collected_at_ = shared != nullptr ? &shared->collected_at : nullptr;
+void LiveProcess::begin_batch(const AgentHelp& help) {
+  help_ = help;
   memory_.refresh();
   if (code_.step_count() > kMaxSteps) code_.forget_all();
-  if (shared != nullptr) forget_unloaded_code(*shared);
-  code_.begin_batch(shared != nullptr);
-  if (methods_ && can_redefine_classes_) methods_->expect_redefinition();
-  if (methods_) methods_->begin_batch(collected_at_);
+  if (live_jvm_) live_jvm_->begin_batch(help, can_redefine_classes_);
+  code_.begin_batch(help.shared != nullptr);
+}
+
+void LiveProcess::watch_pauses() {
+  if (live_jvm_) live_jvm_->watch_pauses();
 }
 
 uint64_t LiveProcess::interpreted(const unwind::InterpretedFrame& frame) {
-  return methods_->address_of(frame, context_.time);
+  return live_jvm_->interpreted().address_of(frame, context_.time);
+}
+
+uint64_t LiveProcess::preserve(uint64_t address) {
+  if (live_jvm_ && jvm_->in_code_cache(address)) {
+    if (has_dump_ || live_jvm_->compiled().describe(address)) return 0;
+    return marker(memory_.failure() != 0 ? "[unnamed: compiled, and the JVM had exited]"
+                                         : "[unnamed: compiled, while code was unloaded]");
+  }
+  if (const auto* library = copied_.find(address)) library->value->keep_in(context_.jit_folder);
+  return 0;
+}
+
+void LiveProcess::flush() {
+  definitions_.flush();
+  if (live_jvm_) live_jvm_->compiled().flush();
+}
+
+void LiveProcess::restart() {
+  definitions_.restart();
+  if (!live_jvm_) return;
+  live_jvm_->interpreted().restart();
+  live_jvm_->compiled().restart();
+}
+
+bool LiveProcess::end_thread(uint32_t tid) {
+  if (WholeThreadNames* names = live_jvm_ ? live_jvm_->thread_names() : nullptr) names->on_exit(tid);
+  return threads_.erase(tid) != 0 && threads_.empty();
+}
+
+void LiveProcess::on_short_name(uint32_t tid, std::string_view name) {
+  if (WholeThreadNames* names = live_jvm_ ? live_jvm_->thread_names() : nullptr) names->on_short_name(tid, name);
 }
 
 // The kernel's copy stops at a page that was never touched, as in a large buffer. Reading it from here maps the
@@ -102,13 +122,12 @@ std::string_view LiveProcess::root_for(unwind::Ending ending, bool copy_was_full
 
 void LiveProcess::walk(unwind::Walker& walker, const unwind::Registers& registers, Bytes stack, size_t requested_size,
                        std::vector<uint64_t>& chain) {
-  if (has_generated_code_ && !methods_) open_jvm();
   const unwind::StackCopy copy(registers.sp(), stack);
   const unwind::Ending ending = walker.walk(code_, *this, registers, copy, chain);
   const bool copy_was_full = unwind::is_full_copy(stack.size(), requested_size);
   if (ending == unwind::Ending::kCopyEnded && !copy_was_full) fill_hole(copy);
   // A JVM's compiled code need not keep frame pointers, so a walk along them can skip frames unawares.
-  const bool may_have_skipped = walker.used_frame_pointers() && (is_forked_jvm_ || has_tried_jvm_) && !methods_;
+  const bool may_have_skipped = walker.used_frame_pointers() && (is_forked_jvm_ || has_tried_jvm_) && !live_jvm_;
   if (ending != unwind::Ending::kWhole || may_have_skipped) {
     chain.push_back(definitions_.marker(root_for(ending, copy_was_full)));
   }
@@ -120,6 +139,10 @@ std::string LiveProcess::problem() const {
       memory_.failure() != 0
           ? fmt::format("The memory of JVM {} may not be read ({})", pid_, std::strerror(memory_.failure()))
           : fmt::format("JVM {} has a layout that this jitprof does not know", pid_);
+  if (!has_dump_) {
+    return cause + ", so its Java code has no names. " +
+           (memory_.failure() != 0 ? "Add --agent always, or run jitprof as root." : "Start it under jitprof record.");
+  }
   return cause + ", so its stacks follow frame pointers. Run it with -XX:+PreserveFramePointer to make them longer.";
 }
 

@@ -12,6 +12,7 @@ bool ProcessMemory::read_directly(uint64_t address, void* out, size_t size) {
     file_ = Descriptor(open(fmt::format("/proc/{}/mem", pid_).c_str(), O_RDONLY | O_CLOEXEC));
     if (!file_) failure_ = errno == ENOENT ? ESRCH : errno;
   }
+  if (!file_ && borrow_ && (file_ = borrow_())) failure_ = 0;
   if (failure_ != 0) return false;
   const ssize_t count = pread(file_.get(), out, size, static_cast<off_t>(address));
   if (count == 0 && size != 0) failure_ = ESRCH;

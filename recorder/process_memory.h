@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <vector>
 
 #include "base/descriptor.h"
@@ -11,7 +12,9 @@ namespace jitprof::recorder {
 /// Another process's memory, through /proc/PID/mem, which stays tied to that process even if its pid is reused.
 class ProcessMemory final : public hotspot::Memory {
  public:
-  explicit ProcessMemory(uint32_t pid) : pid_(pid) {}
+  /// `borrow` is asked for the open file if we may not open it, and need not have one.
+  explicit ProcessMemory(uint32_t pid, std::function<Descriptor()> borrow = {})
+      : pid_(pid), borrow_(std::move(borrow)) {}
 
   /// Small reads are served from blocks that were read since the last refresh().
   bool read(uint64_t address, void* out, size_t size) override;
@@ -33,6 +36,7 @@ class ProcessMemory final : public hotspot::Memory {
   };
 
   uint32_t pid_;
+  std::function<Descriptor()> borrow_;
   Descriptor file_;
   int failure_ = 0;
   uint64_t generation_ = 1;

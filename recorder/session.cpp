@@ -1,189 +1,198 @@
 #include "recorder/session.h"
 
+#include <fcntl.h>
+#include <fmt/core.h>
+
 #include "base/clock.h"
-#include "base/error.h"
-#include "base/text.h"
-#include "jitdump/summary.h"
-#include "perfdata/time_conversion.h"
-#include "recorder/agent_hub.h"
 #include "recorder/agent_loading.h"
-#include "recorder/jvm_watch.h"
-#include "recorder/kernel_events.h"
-#include "recorder/short_name_filter.h"
+#include "recorder/container_limits.h"
+#include "recorder/intake.h"
+#include "recorder/ledger.h"
+#include "recorder/proc_files.h"
+#include "recorder/running_targets.h"
 #include "recorder/stack_walker.h"
-#include "recorder/vm_thread_names.h"
-#include "symbols/perf_map.h"
 
 namespace jitprof::recorder {
 namespace {
 
-constexpr uint64_t kDrainInterval = 100 * kNsPerMs;
 /// With the drain interval, a killed recorder loses less than a second.
 constexpr uint64_t kCheckpointInterval = 500 * kNsPerMs;
+/// After a chunk could not be written.
+constexpr uint64_t kRetryInterval = 2 * kNsPerSecond;
 
-std::vector<std::string> own_command_line() {
-  const std::string words = read_file("/proc/self/cmdline").value_or("");
-  const std::vector<std::string_view> parts = split(words, {"\0", 1});
-  return {parts.begin(), parts.end()};
+/// If memory runs out, the kernel should kill this process and not the service.
+void volunteer_for_oom_killer() {
+  write_fully(Descriptor(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC)).get(), bytes_of("1000"));
 }
 
-/// Of two tries, the one that was not interrupted between reading the counter and the clock.
-perfdata::CounterReading read_counter() {
-  const uint64_t before = now_ns();
-  const perfdata::CounterReading first{__builtin_ia32_rdtsc(), now_ns()};
-  const perfdata::CounterReading second{__builtin_ia32_rdtsc(), now_ns()};
-  return first.time - before < second.time - first.time ? first : second;
-}
+/// What exists before the events are opened.
+struct Setting {
+  const RecordOptions& options;
+  const Plan& plan;
+  const ContainerLimits& limits;
+  const std::vector<uint32_t>& targets;
+  std::vector<std::string>& notes;
+  Output& output;
+  AgentHub& agents;
+  Command& command;
+};
 
-/// Joins the pipeline's parts and turns it until the command ends.
-class Session final : Stage {
+/// Joins the pipeline's parts and turns it until the recording ends.
+class Session final : Stage, Setting {
  public:
-  Session(const RecordOptions& options, OutputPlace& place, Command& command, AgentHub& agents,
-          jitdump::Summary& summary)
-      : options_(options),
-        place_(place),
-        command_(command),
-        agents_(agents),
-        summary_(summary),
-        kernel_(options.events, options.sampling, {}, command.pid()),
-        writer_(place, kernel_.events(), own_command_line(), options.compression_level),
-        walker_(kernel_.events(), place.jit_folder(), agents, summary.notes, writer_) {
-    summary.event_id = kernel_.events().front().ids.front();
-    summary.kernel_refused = kernel_.kernel_refused();
-    agents.begin(place.jit_folder(), attr());
-  }
-  /// Also after a failure, no JVM may go on writing for a recorder that has stopped.
-  ~Session() override { agents_.close(); }
+  explicit Session(const Setting& setting)
+      : Setting(setting),
+        intake_(plan, options.scope, command.pid(), agents, *this),
+        walker_(intake_.events(), agents, options.chunks.has_value(), notes, output),
+        ledger_(options, plan, targets, intake_, command, notes) {}
 
-  FileWriter::Counts run() {
-    command_.start();
-    place_.claim(summary_.notes);
-    const uint64_t end = options_.duration_ns ? now_ns() + *options_.duration_ns : UINT64_MAX;
-    for (uint64_t next_checkpoint = 0; !command_.ended() && now_ns() < end;) {
-      wait(std::min(drain_interval_, end - std::min(end, now_ns())));
-      drain();
-      if (now_ns() < next_checkpoint) continue;
-      checkpoint();
-      next_checkpoint = now_ns() + kCheckpointInterval;
+  /// Also after a failure, no JVM may go on writing for a recorder that has stopped.
+  ~Session() override { agents.close(); }
+
+  void run() {
+    begin();
+    const uint64_t end = options.duration_ns ? now_ns() + *options.duration_ns : UINT64_MAX;
+    while (!command.ended() && !is_over_ && now_ns() < end) {
+      intake_.wait(command.signals(), end - std::min(end, now_ns()));
+      guard_output([&] { turn(); });
     }
-    finish();
-    return writer_.counts();
+    intake_.stop();
+    guard_output([&] { finish(); });
+    if (is_over_) command.end_if_sleep();
   }
 
  private:
-  const perf_event_attr& attr() const { return kernel_.events().front().attr; }
+  void on_sample(uint32_t event, const perfdata::Sample& sample) override { on_labelled_sample(event, sample, {}); }
 
-  Stage& first_stage() {
-    if (options_.sampling.call_graph == CallGraph::kUnwind) return walker_;
-    return writer_;
+  void on_labelled_sample(uint32_t event, const perfdata::Sample& sample, std::string_view label) override {
+    if (!output.is_open()) return output.on_sample(event, sample);
+    ledger_.on_sample(sample, label);
+    walker_.on_labelled_sample(event, sample, label);
   }
 
-  void on_sample(uint32_t event, const perfdata::Sample& sample) override { first_stage().on_sample(event, sample); }
   void on_record(Bytes record) override {
-    if (short_names_.drops(record)) return;
-    jvms_.on_record(record);
-    first_stage().on_record(with_whole_vm_thread_name(record, attr(), renamed_));
+    ledger_.on_record(record);
+    walker_.on_record(record);
   }
 
-  void wait(uint64_t limit_ns) {
-    waited_.assign({{.fd = command_.signals().get(), .events = POLLIN}});
-    kernel_.add_descriptors(waited_);
-    agents_.add_descriptors(waited_);
-    const timespec limit = to_timespec(limit_ns);
-    ppoll(waited_.data(), waited_.size(), &limit, nullptr);
-    kernel_.after_poll(std::span(waited_).subspan(1));
-    if (events_ended_at_ == 0 && kernel_.has_ended()) events_ended_at_ = now_ns();
-  }
-
-  // Coming back by the clock, before a ring asks for it, spares the program the interrupt that would wake us.
-  void pace(uint64_t elapsed) {
-    constexpr double kAimedFill = 0.4;
-    const double fill = std::max(kernel_.take_highest_fill(), 1e-3);
-    drain_interval_ = std::clamp<uint64_t>(static_cast<double>(elapsed) * kAimedFill / fill, kNsPerMs, kDrainInterval);
+  // Running processes are described before the events start, since that takes long, and once more for what they did
+  // meanwhile.
+  void begin() {
+    perfdata::Features features;
+    if (intake_.kernel() != nullptr) intake_.kernel()->add_features(features);
+    output.begin(intake_.events(), std::move(features));
+    walker_.start_folder(output.jit_folder());
+    agents.begin(output.jit_folder(), intake_.events());
+    if (options.chunks) command.take_user_signal();
+    if (!targets.empty()) {
+      attach_agents(targets, options, plan, agents);
+      agents.serve();
+      intake_.describe(targets);
+      walker_.prepare();
+      intake_.start();
+      intake_.describe(options.scope.is_system_wide() ? running_processes() : targets);
+    }
+    ledger_.start();
+    command.start();
+    output.claim();
   }
 
   void drain() {
-    // Read before the agents are served, so that each dump's marker comes before the samples in its code.
-    const uint64_t until = now_ns();
-    agents_.serve();
-    sources_.clear();
-    kernel_.add_sources(sources_);
-    agents_.add_sources(sources_);
-    walker_.begin_batch();
-    merge_by_time(sources_, until, *this);
-    pace(until - std::exchange(drained_at_, until));
-    writer_.end_round();
-    if (agents_.release(until)) drain();
+    for (bool has_waiting_jvm = true; has_waiting_jvm;) {
+      const uint64_t until = now_ns();
+      walker_.begin_batch();
+      intake_.drain(until);
+      has_waiting_jvm = agents.release(until);
+      walker_.flush();
+      output.end_round();
+    }
   }
 
-  void checkpoint() {
-    walker_.flush();
-    writer_.checkpoint();
-    if (std::exchange(written_notes_, summary_.notes.size()) != summary_.notes.size()) {
-      jitdump::write_summary(place_.jit_folder(), summary_);
-    }
+  void turn() {
+    drain();
+    ledger_.after_drain();
+    const bool is_asked_to_switch = options.chunks && command.take_user_signal();
+    if (now_ns() < next_checkpoint_ && !is_asked_to_switch) return;
+    next_checkpoint_ = now_ns() + kCheckpointInterval;
+    is_over_ = ledger_.have_targets_ended() || is_short_of_memory();
+    if (is_over_) return;
+    if (output.is_open()) output.checkpoint(ledger_.summary());
+    if (options.chunks && (!output.is_open() || is_asked_to_switch || output.is_due())) switch_chunk();
+  }
+
+  bool is_short_of_memory() {
+    if (limits.memory_headroom().value_or(UINT64_MAX) >= kLeastHeadroom) return false;
+    notes.push_back(
+        fmt::format("Recording stopped early, because its container had under {} MB of memory left. "
+                    "Raise the limit, or record from the host or another container.",
+                    kLeastHeadroom >> 20));
+    return true;
+  }
+
+  void switch_chunk() {
+    if (output.is_open()) output.finish(ledger_.close_file(output.counts()));
+    output.open_next_chunk();
+    walker_.start_folder(output.jit_folder());
+    has_told_of_failure_ = false;
   }
 
   void finish() {
-    if (events_ended_at_ != 0 && now_ns() - events_ended_at_ > kNsPerSecond) {
-      summary_.notes.emplace_back(
-          "The kernel stopped sampling when the command gained privileges, through sudo or a program with setuid or "
-          "capabilities. Run jitprof record with those privileges, inside sudo.");
-    }
-    kernel_.stop();
     drain();
-    kernel_.deliver_unreported_loss(*this);
-    walker_.finish();
-    Encoder conversion;
-    perfdata::TimeConversion::between(counter_at_start_, read_counter()).encode(conversion);
-    writer_.on_record(conversion.view());
-    writer_.checkpoint();
-    agents_.close();
-    jvms_.add_notes(agents_, command_.ended(), summary_);
-    const CpuTime time = command_.cpu_time() + jvms_.cpu_time_so_far();
-    summary_.kernel_symbols = writer_.sampled_kernel_symbols();
-    summary_.command_status = command_.ended() ? command_.wait() : 0;
-    summary_.user_ns = time.user_ns;
-    summary_.system_ns = time.system_ns;
-    jitdump::write_summary(place_.jit_folder(), summary_);
+    intake_.deliver_unreported_loss();
+    agents.close();
+    walker_.note_problems();
+    ledger_.add_last_notes(agents);
+    if (output.is_open()) output.finish(ledger_.close_file(output.counts()));
   }
 
-  const RecordOptions& options_;
-  OutputPlace& place_;
-  Command& command_;
-  AgentHub& agents_;
-  jitdump::Summary& summary_;
-  KernelEvents kernel_;
-  FileWriter writer_;
+  /// A single recording ends where it cannot be written. Chunks go on as soon as they can.
+  template <typename Work>
+  void guard_output(Work work) try {
+    work();
+  } catch (const Error& error) {
+    const uint64_t lost = output.abandon();
+    if (!options.chunks) {
+      throw Error(fmt::format("{}; recording stopped there, and its last {} samples are lost", error.what(), lost),
+                  error.remedy());
+    }
+    walker_.start_folder({});
+    next_checkpoint_ = now_ns() + kRetryInterval;
+    if (std::exchange(has_told_of_failure_, true)) return;
+    options.tell(fmt::format("{}. {} Samples are counted as lost until a new chunk can be written.", error.what(),
+                             error.remedy()));
+  }
+
+  Intake intake_;
   StackWalker walker_;
-  JvmWatch jvms_;
-  ShortNameFilter short_names_;
-  perfdata::CounterReading counter_at_start_ = read_counter();
-  uint64_t drain_interval_ = kDrainInterval;
-  uint64_t events_ended_at_ = 0;
-  uint64_t drained_at_ = now_ns();
-  Encoder renamed_;
-  size_t written_notes_ = SIZE_MAX;
-  std::vector<pollfd> waited_;
-  std::vector<Source*> sources_;
+  Ledger ledger_;
+  uint64_t next_checkpoint_ = 0;
+  bool is_over_ = false;
+  bool has_told_of_failure_ = false;
 };
+
+Variables variables_for(const RecordOptions& options, AgentHub& agents, std::vector<std::string>& notes) {
+  if (options.command.empty() || options.scope.has_tasks() || options.agent == AgentUse::kNever) return {};
+  Variables variables = agent_loading_variables(notes);
+  variables.merge(agents.invite_command());
+  return variables;
+}
 
 }  // namespace
 
-Outcome record_command(const RecordOptions& options) {
-  OutputPlace place(options.output);
-  jitdump::Summary summary;
-  AgentHub agents(summary.notes);
-  Variables variables = agent_loading_variables(summary.notes);
-  variables.merge(agents.variables());
-  Command command(options.command, variables);
-  const FileWriter::Counts counts = Session(options, place, command, agents, summary).run();
-  try {
-    symbols::keep_perf_maps(perfdata::Recording(place.path()));
-  } catch (const Error& error) {
-    summary.notes.push_back(std::string("Any perf-PID.map files stay in /tmp only: ") + error.what() + ".");
-  }
-  return {.command_status = command.wait(), .counts = counts, .notes = summary.notes};
+Outcome record(const RecordOptions& options) {
+  const std::vector<uint32_t> targets = running_targets(options.scope);
+  const ContainerLimits limits;
+  const auto cpus = static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN));
+  const Plan plan = make_plan(options, {.access = event_access(),
+                                        .cpus = std::min(cpus, limits.cpu_quota().value_or(cpus)),
+                                        .memory_headroom = limits.memory_headroom()});
+  std::vector<std::string> notes;
+  Output output(options, notes);
+  AgentHub agents(plan.orders, notes);
+  Command command(options.command, variables_for(options, agents, notes));
+  volunteer_for_oom_killer();
+  Session({options, plan, limits, targets, notes, output, agents, command}).run();
+  return {.command_status = command.wait(), .totals = output.totals(), .notes = notes};
 }
 
 }  // namespace jitprof::recorder

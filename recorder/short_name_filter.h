@@ -7,6 +7,8 @@
 
 namespace jitprof::recorder {
 
+inline constexpr size_t kKernelNameSize = 15;
+
 /// A new Java thread gives the kernel its name, cut to 15 bytes, just after the agent has reported the whole one.
 class ShortNameFilter {
  public:
@@ -22,8 +24,6 @@ class ShortNameFilter {
   }
 
  private:
-  static constexpr size_t kKernelNameSize = 15;
-
   std::unordered_map<uint32_t, std::string> starts_;
 };
 

@@ -1,68 +1,67 @@
 #include "recorder/stack_walker.h"
 
-#include <fcntl.h>
-#include <fmt/core.h>
-
-#include "base/file.h"
-#include "recorder/library_copy.h"
-#include "recorder/mapped_file.h"
+#include "jitdump/dump_reader.h"
+#include "symbols/callchain.h"
 
 namespace jitprof::recorder {
 
-StackWalker::StackWalker(const std::vector<perfdata::Event>& events, const std::string& jit_folder,
-                         const AgentHub& agents, std::vector<std::string>& notes, Stage& next)
+StackWalker::StackWalker(const std::vector<perfdata::Event>& events, const AgentHub& agents, bool reads_all_code,
+                         std::vector<std::string>& notes, Stage& next)
     : events_(events),
-      jit_folder_(jit_folder),
       agents_(agents),
+      reads_all_code_(reads_all_code),
       notes_(notes),
       next_(next),
-      context_{.jit_folder = jit_folder, .attr = events.front().attr, .next = next} {}
+      context_{.attr = events.front().attr, .next = next} {}
+
+void StackWalker::start_folder(const std::string& jit_folder) {
+  context_.jit_folder = jit_folder;
+  for (const auto& [pid, entry] : processes_) entry.process->restart();
+}
+
+void StackWalker::prepare() {
+  context_.time = now_ns();
+  for (const auto& [pid, entry] : processes_) {
+    if (LiveJvm* jvm = entry.process->jvm()) jvm->prepare();
+  }
+}
+
+void StackWalker::begin_batch() {
+  ++batch_;
+  for (const auto& [pid, entry] : processes_) entry.process->watch_pauses();
+}
 
 StackWalker::Entry& StackWalker::entry_of(uint32_t pid) {
   Entry& entry = processes_[pid];
-  if (!entry.process) entry.process = std::make_unique<LiveProcess>(pid, context_);
+  if (!entry.process) {
+    entry.process = std::make_unique<LiveProcess>(pid, context_, [this, pid] { return agents_.memory_of(pid); });
+  }
   return entry;
+}
+
+LiveProcess& StackWalker::process_of(uint32_t pid) {
+  Entry& entry = entry_of(pid);
+  if (std::exchange(entry.batch, batch_) != batch_) entry.process->begin_batch(agents_.help_for(pid));
+  return *entry.process;
+}
+
+void StackWalker::note_problem(const LiveProcess& process) {
+  std::string problem = process.problem();
+  if (!problem.empty() && std::ranges::count(notes_, problem) == 0) notes_.push_back(std::move(problem));
 }
 
 void StackWalker::retire(uint32_t pid) {
   const auto found = processes_.find(pid);
   if (found == processes_.end()) return;
-  found->second.process->flush();
-  if (std::string problem = found->second.process->problem(); !problem.empty()) notes_.push_back(std::move(problem));
+  const std::unique_ptr<LiveProcess> process = std::move(found->second.process);
   processes_.erase(found);
-}
-
-// Libraries that come in a jar are unpacked, loaded and deleted at once.
-std::optional<symbols::ElfFile> StackWalker::save_library(const perfdata::Mmap& mapping, const std::string& path) {
-  if (auto saved = symbols::ElfFile::open(path)) return saved;
-  ProcessMemory memory(mapping.pid);
-  const std::vector<uint8_t> copy = copy_library(memory, mapping);
-  if (copy.empty()) return std::nullopt;
-  write_bytes(open_file(path, O_WRONLY | O_CREAT | O_TRUNC), path, copy);
-  std::optional<symbols::ElfFile> file = symbols::ElfFile::open(path);
-  // Another library may have been loaded there since.
-  if (file && (mapping.build_id.empty() || perfdata::BuildId::of(file->build_id()) == mapping.build_id)) return file;
-  unlink(path.c_str());
-  return std::nullopt;
-}
-
-const unwind::CallFrameTable* StackWalker::table_of(const perfdata::Mmap& mapping) {
-  if (symbols::is_anonymous(mapping.path)) return nullptr;
-  // Each forked JVM may unpack the same library under a name of its own.
-  const std::string build_id(text_of(mapping.build_id.bytes()));
-  const auto [table, is_new] =
-      tables_.try_emplace({std::string(build_id.empty() ? mapping.path : ""), build_id, mapping.inode});
-  if (is_new || (!table->second && !build_id.empty())) {
-    std::optional<symbols::ElfFile> file = open_mapped_file(mapping);
-    if (!file) file = save_library(mapping, symbols::library_copy_path(jit_folder_, table->first));
-    if (file) table->second = std::make_unique<unwind::CallFrameTable>(std::move(*file));
-  }
-  return table->second.get();
+  note_problem(*process);
+  process->flush();
 }
 
 void StackWalker::on_task(uint32_t type, const perfdata::Task& task) {
   if (type == PERF_RECORD_EXIT) {
-    if (entry_of(task.pid).process->end_thread(task.tid)) retire(task.pid);
+    if (processes_.contains(task.pid) && entry_of(task.pid).process->end_thread(task.tid)) retire(task.pid);
   } else if (task.pid == task.parent_pid) {
     entry_of(task.pid).process->add_thread(task.tid);
   } else {
@@ -72,47 +71,75 @@ void StackWalker::on_task(uint32_t type, const perfdata::Task& task) {
   }
 }
 
+bool StackWalker::on_mapping(Bytes record) {
+  const perfdata::Mmap mapping = perfdata::decode_mmap(record).value();
+  LiveProcess& process = *entry_of(mapping.pid).process;
+  if (!jitdump::pid_of_dump_path(mapping.path)) {
+    process.map(mapping, libraries_);
+    return true;
+  }
+  // The dump of a JVM that was already running is large, lies where that JVM likes, and may be far out of date.
+  const bool was_running = perfdata::time_of(record, context_.attr) == 0;
+  if (was_running ? process.jvm() != nullptr : reads_all_code_ && process.has_jvm_library()) return false;
+  process.expect_dump();
+  return true;
+}
+
 void StackWalker::on_record(Bytes record) {
   const uint32_t type = perfdata::header_of(record).type;
   if (type == PERF_RECORD_MMAP2) {
-    const perfdata::Mmap mapping = perfdata::decode_mmap(record).value();
-    // The recorder's own markers map nothing.
-    if (!jitdump::is_reserved(mapping.address)) entry_of(mapping.pid).process->map(mapping, table_of(mapping));
+    if (!on_mapping(record)) return;
   } else if (type == PERF_RECORD_COMM) {
-    if (const perfdata::Comm comm = perfdata::decode_comm(record).value(); comm.exec) retire(comm.pid);
+    const perfdata::Comm comm = perfdata::decode_comm(record).value();
+    comm.exec ? retire(comm.pid) : entry_of(comm.pid).process->on_short_name(comm.tid, comm.name);
   } else if (type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) {
     on_task(type, perfdata::decode_task(record).value());
   }
   next_.on_record(record);
 }
 
-void StackWalker::on_sample(uint32_t event, const perfdata::Sample& sample) {
-  // A thread that is all kernel, or has given up its memory, has no user frames.
-  if (sample.user_registers.abi != PERF_SAMPLE_REGS_ABI_64) return next_.on_sample(event, sample);
-  const perf_event_attr& attr = events_[event].attr;
-  Entry& entry = entry_of(sample.pid);
-  if (std::exchange(entry.batch, batch_) != batch_) entry.process->begin_batch(agents_.shared_memory(sample.pid));
-
-  const unwind::Registers registers = unwind::registers_of_sample(sample.user_registers.values, attr.sample_regs_user);
-  // In execve, the registers are still those of the program that has gone.
-  if (!sample.callchain.empty() && sample.user_stack.empty() && !entry.process->has_code_at(registers.pc)) {
-    return next_.on_sample(event, sample);
+// The first address after a context marker is an instruction's own, and the others are return addresses.
+void StackWalker::preserve(LiveProcess& process, perfdata::Sample& sample) {
+  if (symbols::space_of_cpu_mode(sample.misc) == symbols::AddressSpace::kUser) {
+    if (const uint64_t marker = process.preserve(sample.ip)) sample.ip = marker;
   }
+  const auto user_frames = std::ranges::find(chain_, static_cast<uint64_t>(PERF_CONTEXT_USER));
+  for (auto entry = user_frames; entry != chain_.end(); ++entry) {
+    if (perfdata::is_context_marker(*entry)) continue;
+    if (const uint64_t marker = process.preserve(*entry - (entry[-1] == PERF_CONTEXT_USER ? 0 : 1))) *entry = marker;
+  }
+}
 
-  chain_.clear();
-  for (const uint64_t kernel_frame : sample.callchain) chain_.push_back(kernel_frame);
-  chain_.push_back(PERF_CONTEXT_USER);
-  const size_t first_user_frame = chain_.size();
+void StackWalker::on_labelled_sample(uint32_t event, const perfdata::Sample& sample, std::string_view label) {
+  LiveProcess& process = process_of(sample.pid);
   context_.time = sample.time;
-  entry.process->walk(walker_, registers, sample.user_stack, attr.sample_stack_user, chain_);
-
+  if (LiveJvm* jvm = process.jvm(); jvm != nullptr && jvm->thread_names() != nullptr) {
+    jvm->thread_names()->before_sample(sample.tid);
+  }
   perfdata::Sample walked = sample;
-  walked.callchain = perfdata::Words(chain_);
   walked.user_registers = {};
   walked.user_stack = {};
-  // perf takes the leaf from here, and must see the interpreted method rather than the interpreter.
-  const bool is_in_user_code = (sample.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
-  if (is_in_user_code && chain_[first_user_frame] != registers.pc) walked.ip = chain_[first_user_frame];
+  chain_.clear();
+  for (const uint64_t entry : sample.callchain) chain_.push_back(entry);
+
+  // A thread that is all kernel, or has given up its memory, has no user frames.
+  if (sample.user_registers.abi == PERF_SAMPLE_REGS_ABI_64) {
+    const perf_event_attr& attr = events_[event].attr;
+    const unwind::Registers registers =
+        unwind::registers_of_sample(sample.user_registers.values, attr.sample_regs_user);
+    // In execve, the registers are still those of the program that has gone.
+    if (sample.callchain.empty() || !sample.user_stack.empty() || process.has_code_at(registers.pc)) {
+      const size_t leaf = chain_.size() + 1;
+      if (!label.empty()) chain_.insert(chain_.end(), {PERF_CONTEXT_USER, process.marker(label)});
+      chain_.push_back(PERF_CONTEXT_USER);
+      process.walk(walker_, registers, sample.user_stack, attr.sample_stack_user, chain_);
+      // perf takes the leaf from here, and must see the interpreted method rather than the interpreter.
+      const bool is_in_user_code = (sample.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+      if (is_in_user_code && chain_[leaf] != registers.pc) walked.ip = chain_[leaf];
+    }
+  }
+  if (process.needs_preserving()) preserve(process, walked);
+  walked.callchain = perfdata::Words(chain_);
   next_.on_sample(event, walked);
 }
 
@@ -120,8 +147,8 @@ void StackWalker::flush() {
   for (const auto& [pid, entry] : processes_) entry.process->flush();
 }
 
-void StackWalker::finish() {
-  while (!processes_.empty()) retire(processes_.begin()->first);
+void StackWalker::note_problems() {
+  for (const auto& [pid, entry] : processes_) note_problem(*entry.process);
 }
 
 }  // namespace jitprof::recorder

@@ -3,25 +3,32 @@
 #include "perfdata/metadata.h"
 #include "recorder/agent_hub.h"
 #include "recorder/live_process.h"
-#include "symbols/process_table.h"
 
 namespace jitprof::recorder {
 
-/// The stage that replaces a sample's registers and stack bytes with a callchain. Nothing after it sees those bytes.
+/// The stage that replaces a sample's registers and stack bytes with a callchain, and saves what readers will need to
+/// name it. Nothing after it sees those bytes.
 class StackWalker final : public Stage {
  public:
-  StackWalker(const std::vector<perfdata::Event>& events, const std::string& jit_folder, const AgentHub& agents,
+  /// With `reads_all_code`, no JVM's own dump is used, since it could not be part of a chunk.
+  StackWalker(const std::vector<perfdata::Event>& events, const AgentHub& agents, bool reads_all_code,
               std::vector<std::string>& notes, Stage& next);
 
-  /// Before records that were all made before this call.
-  void begin_batch() { ++batch_; }
+  /// Before any sample, and for each new chunk.
+  void start_folder(const std::string& jit_folder);
+  /// For the JVMs that were running before the recording, once their mappings are known.
+  void prepare();
 
-  void on_sample(uint32_t event, const perfdata::Sample& sample) override;
+  /// Before records that were all made before this call.
+  void begin_batch();
+  void on_sample(uint32_t event, const perfdata::Sample& sample) override { on_labelled_sample(event, sample, {}); }
+  void on_labelled_sample(uint32_t event, const perfdata::Sample& sample, std::string_view label) override;
   void on_record(Bytes record) override;
 
   /// Writes the definitions of the frames so far. Throws Error.
   void flush();
-  void finish();
+  /// Adds to the notes what is amiss with the processes that still run.
+  void note_problems();
 
  private:
   struct Entry {
@@ -30,18 +37,22 @@ class StackWalker final : public Stage {
   };
 
   Entry& entry_of(uint32_t pid);
+  /// Ready for the current batch.
+  LiveProcess& process_of(uint32_t pid);
+  void note_problem(const LiveProcess& process);
   void retire(uint32_t pid);
   void on_task(uint32_t type, const perfdata::Task& task);
-  static std::optional<symbols::ElfFile> save_library(const perfdata::Mmap& mapping, const std::string& path);
-  const unwind::CallFrameTable* table_of(const perfdata::Mmap& mapping);
+  /// Returns whether the record goes on.
+  bool on_mapping(Bytes record);
+  void preserve(LiveProcess& process, perfdata::Sample& sample);
 
   const std::vector<perfdata::Event>& events_;
-  std::string jit_folder_;
   const AgentHub& agents_;
+  bool reads_all_code_;
   std::vector<std::string>& notes_;
   Stage& next_;
   DefinitionContext context_;
-  std::map<symbols::FileIdentity, std::unique_ptr<unwind::CallFrameTable>> tables_;
+  Libraries libraries_;
   boost::unordered_flat_map<uint32_t, Entry> processes_;
   unwind::Walker walker_;
   std::vector<uint64_t> chain_;

@@ -12,6 +12,10 @@ class Stage {
  public:
   virtual ~Stage() = default;
   virtual void on_sample(uint32_t event, const perfdata::Sample& sample) = 0;
+  /// A sample whose innermost frame is no code, but `label`.
+  virtual void on_labelled_sample(uint32_t event, const perfdata::Sample& sample, std::string_view /*label*/) {
+    on_sample(event, sample);
+  }
   /// Any other record, in the kernel's format.
   virtual void on_record(Bytes record) = 0;
 };

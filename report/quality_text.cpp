@@ -55,8 +55,8 @@ std::vector<std::string> warnings_of(const profile::Profile& profile, const prof
   // Even at launch, the JVM compiles a few methods before the agent can listen.
   if (quality.in_coarse_code > quality.samples / 100) {
     lines.push_back(
-        fmt::format("{} of samples are in code compiled before the agent came, whose inlined methods and "
-                    "lines are approximate.",
+        fmt::format("{} of samples are in code that was compiled without the agent and has coarse inline data, so its "
+                    "inlined methods and lines are approximate.",
                     share(quality.in_coarse_code, quality.samples)));
   }
   if (quality.samples == 0) lines.emplace_back(taken == 0 ? "There are no samples." : "No sample matches the filters.");

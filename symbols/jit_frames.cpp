@@ -50,6 +50,9 @@ FrameId JitFrames::load_frame(const JitCode& code, uint32_t offset) {
               .signature = function.signature,
               .library = kind == FrameKind::kMarker ? "" : kJitLibrary,
               .kind = kind};
+  if (kind == FrameKind::kMarker && frame.name == jitdump::kSystemTimeFrame) {
+    frame = {.name = frame.name, .library = kKernelLibrary, .kind = FrameKind::kKernel};
+  }
   if (frame.name.empty()) return frames_.intern_unnamed("no name in the JIT dump", kind, frame.library);
   if (wants_lines_) {
     const auto [entry, is_new] = rows_.try_emplace(&code);

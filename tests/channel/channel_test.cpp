@@ -8,94 +8,112 @@
 #include <thread>
 #include <vector>
 
+#include "channel/invitation.h"
 #include "channel/ring.h"
 #include "channel/socket.h"
 
 namespace jitprof::channel {
 namespace {
 
-struct Reader {
-  bool pop(Ring& ring) { return ring.pop(message, buffer); }
-  std::string text() const { return {buffer.data(), message.text_size}; }
+constexpr size_t kRingSize = 64 << 10;
 
-  Message message{};
-  std::array<char, kMaxMessageText> buffer{};
+struct Memory {
+  SharedMemory shared{};
+  std::array<uint8_t, kRingSize> bytes{};
 };
 
-std::string text_for(uint64_t number) { return std::string(number * 7 % 200, static_cast<char>('a' + number % 26)); }
-
-void push_numbered(Ring& ring, uint64_t writer, uint64_t number) {
-  ring.push({.type = MessageType::kThreadName, .time = number, .subject = writer}, text_for(number));
-}
-
-TEST_CASE("messages come out as they went in, many times around the ring") {
-  const auto ring = std::make_unique<Ring>();
-  Reader reader;
-  CHECK_FALSE(reader.pop(*ring));
-  for (uint64_t pushed = 0, popped = 0; pushed < 20'000;) {
-    for (int i = 0; i < 100; ++i) push_numbered(*ring, 1, pushed++);
-    for (; reader.pop(*ring); ++popped) {
-      REQUIRE(reader.message.time == popped);
-      REQUIRE(reader.text() == text_for(popped));
-    }
-    REQUIRE(popped == pushed);
+struct Fixture {
+  /// Reserves more than it uses, as a stack copy that ends early does.
+  bool push(const std::string& text) {
+    const Ring::Room room = Ring(&memory->shared, kRingSize).reserve(text.size() + text.size() % 50);
+    if (room.bytes.empty()) return false;
+    std::ranges::copy(text, room.bytes.begin());
+    Ring(&memory->shared, kRingSize).commit(room, text.size());
+    return true;
   }
-  CHECK(ring->dropped() == 0);
+
+  /// Empty if there is none.
+  std::string pop() {
+    std::string text(text_of(reader.front()));
+    if (!text.empty()) reader.pop();
+    return text;
+  }
+
+  std::unique_ptr<Memory> memory = std::make_unique<Memory>();
+  Ring reader{&memory->shared, kRingSize};
+};
+
+std::string text_for(uint64_t number) { return std::to_string(number) + std::string(number * 7 % 300, 'x'); }
+
+TEST_CASE_FIXTURE(Fixture, "entries come out as they went in, many times around the ring") {
+  CHECK(pop().empty());
+  for (uint64_t pushed = 0, popped = 0; pushed < 20'000;) {
+    for (int i = 0; i < 100; ++i) REQUIRE(push(text_for(pushed++)));
+    while (popped < pushed) REQUIRE(pop() == text_for(popped++));
+    REQUIRE(pop().empty());
+  }
 }
 
-TEST_CASE("a full ring drops and counts, and works again once it is read") {
-  constexpr uint64_t kPushed = 10'000;
-  const auto ring = std::make_unique<Ring>();
-  for (uint64_t number = 0; number < kPushed; ++number) push_numbered(*ring, 1, number);
-  Reader reader;
-  uint64_t popped = 0;
-  for (; reader.pop(*ring); ++popped) REQUIRE(reader.text() == text_for(reader.message.time));
-  CHECK(ring->dropped() > 0);
-  CHECK(popped + ring->dropped() == kPushed);
-
-  ring->push({.type = MessageType::kThreadName}, std::string(3 * kMaxMessageText, 'x'));
-  REQUIRE(reader.pop(*ring));
-  CHECK(reader.text() == std::string(kMaxMessageText, 'x'));
+TEST_CASE_FIXTURE(Fixture, "a full ring refuses, and works again once it is read") {
+  CHECK_FALSE(push(std::string(kRingSize, 'x')));
+  uint64_t pushed = 0;
+  while (push(text_for(pushed))) ++pushed;
+  CHECK(pushed > 100);
+  for (uint64_t number = 0; number < pushed; ++number) REQUIRE(pop() == text_for(number));
+  CHECK(reader.take_fill() > 0.99);
+  REQUIRE(push("again"));
+  CHECK(pop() == "again");
 }
 
-TEST_CASE("messages from many writers stay whole and in each writer's order") {
+TEST_CASE_FIXTURE(Fixture, "entries from many writers stay whole and in each writer's order") {
   constexpr uint64_t kWriters = 4;
   constexpr uint64_t kEach = 20'000;
-  const auto ring = std::make_unique<Ring>();
+  std::atomic<uint64_t> refused = 0;
   std::vector<std::jthread> writers(kWriters);
   for (uint64_t writer = 0; writer < kWriters; ++writer) {
     writers[writer] = std::jthread([&, writer] {
-      for (uint64_t number = 1; number <= kEach; ++number) push_numbered(*ring, writer, number);
+      for (uint64_t turn = 1; turn <= kEach; ++turn) refused += push(text_for(turn * kWriters + writer)) ? 0 : 1;
     });
   }
-  Reader reader;
   std::array<uint64_t, kWriters> latest{};
-  for (uint64_t popped = 0; popped + ring->dropped() < kWriters * kEach;) {
-    if (!reader.pop(*ring)) continue;
+  for (uint64_t popped = 0; popped + refused < kWriters * kEach;) {
+    const std::string text = pop();
+    if (text.empty()) continue;
     ++popped;
-    REQUIRE(reader.message.subject < kWriters);
-    REQUIRE(std::exchange(latest[reader.message.subject], reader.message.time) < reader.message.time);
-    REQUIRE(reader.text() == text_for(reader.message.time));
+    const uint64_t number = std::stoull(text);
+    REQUIRE(text == text_for(number));
+    REQUIRE(std::exchange(latest[number % kWriters], number) < number);
   }
 }
 
-TEST_CASE("a ring that the JVM has overwritten never gives more text than fits") {
+TEST_CASE("a ring that the JVM has overwritten gives nothing that lies outside it") {
   std::mt19937_64 random(1);
-  const auto ring = std::make_unique<Ring>();
-  std::vector<uint64_t> words(sizeof(Ring) / 8);
-  Reader reader;
   int popped = 0;
-  for (int round = 0; round < 20; ++round) {
-    for (uint64_t& word : words) word = random() % 8 == 0 ? random() : random() % 160;
-    std::memcpy(static_cast<void*>(ring.get()), words.data(), sizeof(Ring));
-    for (; reader.pop(*ring); ++popped) REQUIRE(reader.message.text_size <= kMaxMessageText);
+  for (int round = 0; round < 200; ++round) {
+    Fixture ring;
+    while (ring.push(text_for(random() % 1000))) continue;
+    for (int i = 0; i < 200; ++i) ring.memory->bytes[random() % kRingSize] = random();
+    for (Bytes entry; !(entry = ring.reader.front()).empty(); ring.reader.pop(), ++popped) {
+      REQUIRE(std::to_address(entry.end()) <= std::to_address(ring.memory->bytes.end()));
+    }
   }
   CHECK(popped > 0);
 }
 
+TEST_CASE("an invitation survives its text, and no other text passes for one") {
+  const InvitationText text = encode_invitation({.secret = {'a', 'b'}, .orders = {.timer_interval_ns = 1234567}});
+  const std::string whole(text.data(), text.size());
+  CHECK(decode_invitation(whole).value().orders.timer_interval_ns == 1234567);
+  CHECK(decode_invitation(whole).value().secret[1] == 'b');
+  for (const std::string& bad : {whole.substr(2), "ff" + whole.substr(2), whole.substr(1) + "g", std::string()}) {
+    CHECK_FALSE(decode_invitation(bad));
+  }
+}
+
 TEST_CASE("the socket carries packets and descriptors") {
-  Token name{};
-  std::snprintf(name.data(), name.size(), "test-%u", std::random_device()());
+  Token token{};
+  std::snprintf(token.data(), token.size(), "test-%u", std::random_device()());
+  const SocketAddress name = abstract_address(token);
   CHECK_FALSE(connect_to(name));
   const Descriptor listener = listen_on(name);
   REQUIRE(listener);

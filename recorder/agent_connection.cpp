@@ -1,0 +1,114 @@
+#include "recorder/agent_connection.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "base/clock.h"
+#include "jitdump/java_names.h"
+#include "jitdump/side_format.h"
+#include "perfdata/record_encoder.h"
+
+namespace jitprof::recorder {
+namespace {
+
+/// The JVM can claim any time. A thread that was stopped in the middle of a sample is late by less than this.
+constexpr uint64_t kOldestMessage = 3600 * kNsPerSecond;
+/// No tick is as long as this many periods, and no JVM may make us write without end.
+constexpr uint64_t kMostRepeats = 1000;
+
+}  // namespace
+
+AgentConnection::AgentConnection(Descriptor socket, const AgentTerms& terms)
+    : socket_(std::move(socket)), terms_(terms), pid_(channel::peer_of(socket_).pid), ids_(pid_) {}
+
+AgentConnection::~AgentConnection() {
+  if (shared_ != nullptr) munmap(shared_, channel::shared_size(terms_.orders));
+}
+
+bool AgentConnection::map_shared_memory(const Descriptor& memory) {
+  // Memory that the JVM could shrink would let it crash us.
+  const int seals = fcntl(memory.get(), F_GET_SEALS);
+  const size_t size = channel::shared_size(terms_.orders);
+  if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || lseek(memory.get(), 0, SEEK_END) < static_cast<off_t>(size))
+    return false;
+  void* mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, memory.get(), 0);
+  if (mapped == MAP_FAILED) return false;
+  shared_ = static_cast<channel::SharedMemory*>(mapped);
+  ring_ = channel::Ring(shared_, terms_.orders.ring_size);
+  return true;
+}
+
+void AgentConnection::count_loss(uint64_t time) {
+  const uint64_t dropped = shared_ != nullptr ? shared_->dropped_samples.load() : 0;
+  if (dropped <= counted_loss_ || record_.size() != 0) return;
+  const uint64_t id = terms_.events.front().ids.front();
+  perfdata::encode_lost(record_, terms_.events.front().attr,
+                        {.id = id, .count = dropped - std::exchange(counted_loss_, dropped)},
+                        {.pid = pid_, .tid = pid_, .time = time, .id = id});
+}
+
+std::optional<uint64_t> AgentConnection::front_time() {
+  if (record_.size() != 0) return perfdata::time_of(record_.view(), terms_.events.front().attr);
+  const Bytes entry = shared_ != nullptr ? ring_.front() : Bytes();
+  if (entry.size() < sizeof(message_)) return std::nullopt;
+  std::memcpy(static_cast<void*>(&message_), entry.data(), sizeof(message_));
+  const uint64_t now = now_ns();
+  if (message_.time < hello_.time || now - message_.time > kOldestMessage) message_.time = now;
+  return message_.time;
+}
+
+void AgentConnection::deliver_name(uint32_t tid, Bytes name, Stage& stage) const {
+  PodVector<char> text;
+  jitdump::append_utf8(text, text_of(name));
+  if (text.empty() || tid == 0) return;
+  Encoder record;
+  perfdata::encode_comm(record, terms_.events.front().attr,
+                        {.pid = pid_, .tid = tid, .name = {text.data(), text.size()}},
+                        {.pid = pid_, .tid = tid, .time = message_.time});
+  stage.on_record(record.view());
+}
+
+void AgentConnection::deliver_timer_sample(perfdata::Sample sample, Stage& stage) const {
+  const uint64_t interval = terms_.orders.timer_interval_ns;
+  if (interval == 0) return;
+  sample.id = terms_.events.front().ids.front();
+  if (terms_.orders.only_system_time == 0) return stage.on_sample(0, sample);
+  // Beside the kernel's samples, counts stay in proportion to time only if each sample has the same period.
+  sample.period = interval;
+  for (uint64_t left = std::min(message_.amount / interval, kMostRepeats); left > 0; --left) {
+    stage.on_labelled_sample(0, sample, jitdump::kSystemTimeFrame);
+  }
+}
+
+void AgentConnection::deliver_front(Stage& stage) {
+  if (record_.size() != 0) {
+    stage.on_record(record_.view());
+    return record_.clear();
+  }
+  Cursor in(ring_.front());
+  in.skip(sizeof(message_));
+  const size_t text_size = std::min<uint64_t>(message_.text_size, channel::kMaxMessageText);
+  const Bytes text = in.bytes(text_size);
+  in.skip(align_up(text_size, 8) - text_size);
+  const uint32_t tid = ids_.ours(message_.tid);
+
+  if (message_.type == channel::MessageType::kThreadName) {
+    deliver_name(tid, text, stage);
+  } else if (const perfdata::Words registers(in.bytes(sizeof(channel::SampledRegisters)), std::endian::native);
+             in.ok()) {
+    perfdata::Sample sample{.misc = PERF_RECORD_MISC_USER,
+                            .ip = registers[channel::kInstructionPointerIndex],
+                            .pid = pid_,
+                            .tid = tid != 0 ? tid : pid_,
+                            .time = message_.time,
+                            .period = message_.amount};
+    if (terms_.orders.stack_size != 0) {
+      sample.user_registers = {.abi = PERF_SAMPLE_REGS_ABI_64, .values = registers};
+      sample.user_stack = in.bytes(std::min<size_t>(in.remaining(), terms_.orders.stack_size));
+    }
+    if (message_.type == channel::MessageType::kTimerSample) deliver_timer_sample(sample, stage);
+  }
+  ring_.pop();
+}
+
+}  // namespace jitprof::recorder

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace jitprof::recorder {
+
+/// Says a sentence to the user at once.
+using Tell = std::function<void(const std::string&)>;
+
+/// When a recording is cut into chunks, and what becomes of them. SIGUSR2 always cuts. 0 is no limit.
+struct ChunkOptions {
+  uint64_t interval_ns = 0;
+  uint64_t size = 0;
+  uint64_t max_count = 0;
+  uint64_t max_total_size = 0;
+  /// For sh, with the chunk's path as $1.
+  std::string command;
+};
+
+/// As perf names them: BASE.YYYYMMDDHHMMSScc. No file has the name yet.
+std::string new_chunk_path(const std::string& base);
+
+/// The bytes of a recording and its folder, without files that other chunks share.
+uint64_t own_size_of(const std::string& recording);
+
+/// Looks after this recording's finished chunks: runs the command on each in turn, and deletes the oldest past a cap.
+class ChunkKeeper {
+ public:
+  ChunkKeeper(ChunkOptions options, Tell tell) : options_(std::move(options)), tell_(std::move(tell)) {}
+  ChunkKeeper(const ChunkKeeper&) = delete;
+  /// Waits for the commands.
+  ~ChunkKeeper();
+
+  void add(const std::string& path);
+  /// Often. It never waits.
+  void tend() { advance(false); }
+
+ private:
+  struct Chunk {
+    std::string path;
+    uint64_t size;
+    bool awaits_command;
+  };
+
+  /// Returns whether a command runs.
+  bool advance(bool waits);
+  void start_command(Chunk& chunk);
+  void apply_caps();
+
+  ChunkOptions options_;
+  Tell tell_;
+  std::deque<Chunk> chunks_;
+  pid_t command_ = 0;
+  std::string command_path_;
+};
+
+}  // namespace jitprof::recorder

@@ -1,0 +1,42 @@
+#pragma once
+
+// From what the user asks for and what the machine allows to who takes which samples, with no system call.
+
+#include "channel/protocol.h"
+#include "perfdata/metadata.h"
+#include "recorder/event_opener.h"
+#include "recorder/record_options.h"
+
+namespace jitprof::recorder {
+
+struct Machine {
+  EventAccess access = EventAccess::kAll;
+  /// How many CPUs can be busy at once, within the container's quota.
+  double cpus = 1;
+  std::optional<uint64_t> memory_headroom;
+};
+
+/// What the agent's timers sample. Their samples belong to the recording's first event.
+enum class Timers : uint8_t { kNone, kSystemTime, kAllTime };
+
+struct Plan {
+  /// Empty if the agent's timers stand in for them.
+  std::vector<EventSpec> kernel_events;
+  Sampling sampling;
+  Timers timers = Timers::kNone;
+  channel::Orders orders;
+};
+
+/// With less memory than this left in its container, the recorder stops.
+inline constexpr uint64_t kLeastHeadroom = 8 << 20;
+/// That, and the recorder's own memory with one JVM.
+inline constexpr uint64_t kHeadroomToStart = kLeastHeadroom + (16 << 20);
+
+/// Throws Error if the container has no room for a recorder.
+Plan make_plan(const RecordOptions& options, const Machine& machine);
+
+/// All of the recording's events, given those that the kernel has opened. `first_id` is for one that it has not.
+std::vector<perfdata::Event> recorded_events(const Plan& plan, std::vector<perfdata::Event> kernel_events,
+                                             uint64_t first_id);
+
+}  // namespace jitprof::recorder
