@@ -1,6 +1,6 @@
 subdir('page')
 # Static, since the shared library would load libxml2 and ICU at each start. Its tar writer needs only zlib.
-libarchive = cpp.find_library('archive', static: true, has_headers: 'archive.h')
+libarchive = cpp.find_library('archive', static: static, has_headers: 'archive.h')
 report = declare_dependency(
   dependencies: profile,
   link_with: static_library('report',
