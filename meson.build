@@ -38,6 +38,7 @@ subdir('agent')
 subdir('recorder')
 subdir('counting')
 subdir('gate')
+subdir('browser')
 subdir('cli')
 
 if static

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "cli/source_options.h"
 #include "cli/verbs.h"
 #include "cli/view_options.h"
 #include "report/annotation_text.h"
@@ -18,7 +18,7 @@ namespace {
 struct Arguments {
   ViewOptions view;
   std::string symbol;
-  std::vector<std::string> source_paths;
+  SourceOptions sources;
   double percent_limit = 0.5;
   bool stdio = false;
 };
@@ -29,11 +29,7 @@ int run(Arguments& arguments) {
     throw Error(fmt::format("both '{}' and '{}' were named", name, arguments.symbol), "Name one method.");
   }
   const std::string query = name + arguments.symbol;
-  std::vector<std::string> roots;
-  for (const std::string& path : arguments.source_paths) {
-    for (const std::string_view root : split(path, ":")) roots.emplace_back(root);
-  }
-  report::SourceFinder sources(roots);
+  report::SourceFinder sources(arguments.sources.roots());
   const profile::Filter filter = arguments.view.filter();
   const std::vector<perfdata::Recording> recordings = arguments.view.open();
   profile::CodeProfile code(filter);
@@ -69,7 +65,7 @@ Verb annotate_verb() {
       .options = arguments->view.around(
           {
               {"-s,--symbol", &arguments->symbol, "METHOD", "The same, as perf spells it"},
-              {"--source-path", &arguments->source_paths, "PATH:...", "Folders and jars with source files"},
+              arguments->sources.option(),
               {"--percent-limit", &arguments->percent_limit, "PERCENT", "Fold instructions with less; 0 folds none"},
               {"--stdio", &arguments->stdio, "", "Print plain text, as it does anyway"},
           },

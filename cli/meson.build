@@ -25,4 +25,4 @@ cli_sources = files(
   'usage.cpp',
   'view_options.cpp',
 )
-cli_dependencies = [base, counting, dependency('CLI11'), gate, inject, recorder, report]
+cli_dependencies = [base, browser, counting, dependency('CLI11'), gate, inject, recorder, report]

@@ -5,6 +5,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "browser/recorded.h"
+#include "browser/terminal.h"
+#include "cli/source_options.h"
 #include "cli/verbs.h"
 #include "cli/view_options.h"
 #include "profile/load.h"
@@ -30,6 +33,7 @@ struct Arguments {
   std::string percentage = "absolute";
   std::optional<double> percent_limit;
   bool call_graph = false;
+  SourceOptions sources;
 };
 
 /// perf's -g takes an optional list. Callers and callees are both shown, so its order changes nothing.
@@ -69,8 +73,12 @@ int run(Arguments& arguments) {
   } else if (arguments.jit) {
     profile::OpenProfile& open = profile::load_until_exit(recordings, {.filter = filter, .keeps_code = true});
     report::print_jit_view(open, filter, table, out);
+  } else if (const profile::Profile& profile = profile::load_until_exit(recordings, load).profile;
+             arguments.stdio || arguments.group || profile.tallies.empty() || !browser::has_terminal()) {
+    report::print_table(profile, filter, table, out);
   } else {
-    report::print_table(profile::load_until_exit(recordings, load).profile, filter, table, out);
+    report::SourceFinder sources(arguments.sources.roots());
+    browser::browse_recordings(recordings, profile, filter, table, sources);
   }
   out.commit();
   return 0;
@@ -87,7 +95,8 @@ Verb report_verb() {
           .options = arguments->view.around(
               {
                   {"-s,--sort", &arguments->sort, "KEYS", "What makes a row: " + report::all_sort_keys()},
-                  {"--stdio", &arguments->stdio, "", "Print every row, not only a screenful of the hottest"},
+                  {"--stdio", &arguments->stdio, "",
+                   "Print every row; a terminal otherwise gets the browser, and a pipe the hottest rows"},
                   {"--percent-limit", &arguments->percent_limit, "PERCENT", "Print the rows with at least this share"},
                   {"--children", &arguments->children, "", "Order by total time, which includes callees"},
                   {"--no-children", &arguments->no_children, "", "Show self time only"},
@@ -99,6 +108,7 @@ Verb report_verb() {
                    "",
                    "Shares are of all samples, or relative to the filtered ones",
                    {"absolute", "relative"}},
+                  arguments->sources.option(),
                   {"--jit", &arguments->jit, "", "Show tiers, compilations, inlining and the JVM's own time instead"},
                   {"--stats", &arguments->stats, "", "Count the records of each type instead"},
               },

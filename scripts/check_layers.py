@@ -15,7 +15,7 @@ ROWS = [
     "unwind",
     "profile",
     "recorder inject report agent musl packaging",
-    "counting gate",
+    "browser counting gate",
     "cli",
     "tests bench",
 ]

@@ -1,0 +1,1 @@
+suites += {'browser': [files('browser_test.cpp', 'pane.cpp'), [browser, jitdump]]}
