@@ -69,7 +69,8 @@ recorder::Sampling sampling_of(const Arguments& arguments, uint64_t default_freq
                     *arguments.frequency));
   }
   recorder::Sampling sampling{.frequency = arguments.frequency.value_or(std::min(default_frequency, limit)),
-                              .period = arguments.period.value_or(0)};
+                              .period = arguments.period.value_or(0),
+                              .is_default_rate = !arguments.frequency && !arguments.period};
   choose_call_graph(arguments.call_graph, sampling);
   return sampling;
 }
