@@ -8,7 +8,7 @@
 
 namespace jitprof::channel {
 
-inline constexpr uint32_t kVersion = 2;
+inline constexpr uint32_t kVersion = 3;
 
 inline constexpr size_t kTokenSize = 32;
 using Token = std::array<char, kTokenSize>;
@@ -25,6 +25,14 @@ struct Orders {
   uint32_t only_system_time = 0;
   /// Otherwise the recorder reads the code from outside.
   uint32_t describes_code = 0;
+  /// The mean bytes between two sampled allocations; 0 for none.
+  uint32_t alloc_interval = 0;
+  /// The agent says at the end which of the sampled objects are still alive.
+  uint16_t keeps_live_objects = 0;
+  uint16_t samples_locks = 0;
+  uint64_t lock_threshold_ns = 0;
+
+  bool needs_jvmti() const { return alloc_interval != 0 || samples_locks != 0; }
 };
 
 /// All that an agent needs to reach its recorder.

@@ -42,7 +42,8 @@ uint32_t choose_event(profile::Profile& profile) {
   std::optional<uint32_t> chosen;
   for (uint32_t event = 0; event < profile.events.size(); ++event) {
     if (profile.events[event].total.samples == 0) continue;
-    if (chosen) {
+    const bool is_twin = profile.events[event].own && profile.events[event].unit == profile::Unit::kCount;
+    if (chosen && !is_twin) {
       profile.notes.push_back(fmt::format("Only {} is exported. For {}, name it with --event.",
                                           profile.events[*chosen].name, profile.events[event].name));
     }
@@ -60,20 +61,23 @@ int run(const Arguments& arguments) {
   }
   profile::LoadOptions load{.filter = arguments.view.filter()};
   load.keeps_threads = format != "collapsed" || arguments.collapsed.starts_with_thread;
+  load.counts_objects = format == "pprof";
   if (format != "collapsed") load.lines = symbols::Lines::kJit;
   if (arguments.native_lines) load.lines = symbols::Lines::kAll;
   std::deque<profile::TimedSample> samples;
   if (format == "firefox") load.on_sample = [&](const profile::TimedSample& sample) { samples.push_back(sample); };
   profile::Profile& profile = profile::load_until_exit(recordings, load).profile;
   const uint32_t event = choose_event(profile);
+  report::CollapsedOptions collapsed = arguments.collapsed;
+  collapsed.counts_weight |= profile.events[event].own.has_value();
 
   if (format == "collapsed") {
-    report::write_collapsed(profile, event, arguments.collapsed, out);
+    report::write_collapsed(profile, event, collapsed, out);
   } else if (format == "pprof") {
     report::write_pprof(profile, event, out);
   } else {
     report::StreamWriter stream(out, arguments.output.ends_with(".gz"));
-    report::write_firefox(profile, samples, event, arguments.collapsed.counts_weight, stream);
+    report::write_firefox(profile, samples, event, collapsed.counts_weight, stream);
   }
   out.commit();
   report::warn_if_amiss(profile);
@@ -97,7 +101,8 @@ Verb export_verb() {
               {"-o,--output", &arguments->output, "FILE", "Where to write; - is standard output"},
               {"--threads", &arguments->collapsed.starts_with_thread, "",
                "Start each collapsed stack with its thread's name"},
-              {"--weight", &arguments->collapsed.counts_weight, "", "Count in the event's unit, not in samples"},
+              {"--weight", &arguments->collapsed.counts_weight, "",
+               "Count in the event's unit, not in samples, as wall, alloc and lock always do"},
               {"--native-lines", &arguments->native_lines, "", "Read native code's lines and inlined functions too"},
           }),
           .run = [arguments] { return run(*arguments); }};

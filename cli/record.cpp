@@ -75,6 +75,30 @@ recorder::Sampling sampling_of(const Arguments& arguments, uint64_t default_freq
   return sampling;
 }
 
+void choose_events(const std::vector<std::string>& lists, recorder::RecordOptions& options) {
+  for (const std::string& list : lists) {
+    std::string kernel_list;
+    const std::vector<std::string> names = recorder::split_event_list(list);
+    for (const std::string& name : names) {
+      const auto* own = std::ranges::find(perfdata::kOwnEventNames, name);
+      if (own == perfdata::kOwnEventNames.end()) {
+        kernel_list += "," + name;
+      } else if (const auto event = static_cast<perfdata::OwnEvent>(own - perfdata::kOwnEventNames.begin());
+                 !options.has(event)) {
+        options.own_events.push_back(event);
+      }
+    }
+    if (kernel_list.empty() && !names.empty()) continue;
+    std::ranges::move(recorder::parse_events(kernel_list.erase(0, 1)), std::back_inserter(options.events));
+  }
+  if (options.own_events.empty()) {
+    if (options.events.empty()) options.events.push_back(recorder::default_event());
+  } else if (options.sampling.call_graph != recorder::CallGraph::kUnwind) {
+    throw Error(fmt::format("-e {} needs unwound stacks", name_of(options.own_events.front())),
+                "Leave --call-graph out.");
+  }
+}
+
 recorder::RecordOptions options_of(const Arguments& arguments) {
   const recorder::Scope scope = arguments.scope.scope();
   if (arguments.command.empty() && scope.is_command()) {
@@ -107,9 +131,7 @@ recorder::RecordOptions options_of(const Arguments& arguments) {
     }
     options.duration_ns = static_cast<uint64_t>(*arguments.duration * kNsPerSecond);
   }
-  for (const std::string& list : arguments.events)
-    std::ranges::move(recorder::parse_events(list), std::back_inserter(options.events));
-  if (options.events.empty()) options.events.push_back(recorder::default_event());
+  choose_events(arguments.events, options);
   return options;
 }
 

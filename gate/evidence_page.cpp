@@ -83,7 +83,8 @@ report::Comparison comparison_of(const Evidence& evidence) {
   for (size_t side = 0; side < launches.size(); ++side) {
     comparison.sides[side].source = fmt::format("{} ({} launches)", kSideNames[side], launches[side]);
   }
-  comparison.profile.events = {{has_work_count ? "CPU time per unit of work" : "CPU time per launch", true}};
+  comparison.profile.events = {
+      {has_work_count ? "CPU time per unit of work" : "CPU time per launch", profile::Unit::kNanoseconds}};
 
   profile::Merger merger(comparison.profile);
   for (const Benchmark& benchmark : evidence.benchmarks) {

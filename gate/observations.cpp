@@ -129,7 +129,7 @@ void Observer::add_windows(Parts& parts, const RecordedLaunch& launch) {
       sampled += static_cast<double>(sample.weight);
     }
   }
-  const bool samples_are_times = profile.events.front().is_in_nanoseconds;
+  const bool samples_are_times = profile.events.front().is_cpu_time();
   // The kernel's accounts miss a process that ended with nobody waiting for it. Samples also count stolen time.
   constexpr double kMostStolen = 1.5;
   if (samples_are_times && sampled > kMostStolen * observed.cpu_ns) observed.cpu_ns = sampled;

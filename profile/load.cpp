@@ -16,6 +16,10 @@ void require_selected_event(perfdata::Recordings recordings, const Filter& filte
     for (const perfdata::Event& event : recording.events()) {
       if (filter.selects_event(event.name)) return;
       distinct_names.add(event.name);
+      if (!counts_bytes(perfdata::own_event_of(event.attr))) continue;
+      const std::string objects = event.name + std::string(kObjectsSuffix);
+      if (filter.selects_event(objects)) return;
+      distinct_names.add(objects);
     }
   }
   std::string names;

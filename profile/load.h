@@ -13,6 +13,9 @@ namespace jitprof::profile {
 /// The one frame of the stack that stands for system time that could not be sampled.
 inline constexpr std::string_view kUnsampledKernel = "[kernel: not sampled]";
 
+/// Ends the name of the event that counts the objects of an event in bytes.
+inline constexpr std::string_view kObjectsSuffix = "-objects";
+
 /// A recording that is part of a profile.
 struct Source {
   const perfdata::Recording& recording;
@@ -46,6 +49,9 @@ struct LoadOptions {
   bool keeps_code = false;
   /// Recordings that overlap in time are read side by side, so that all samples come in time order.
   bool interleaves = false;
+  /// Adds the events that count objects, such as alloc-objects, though the filter does not name them. Each of their
+  /// tallies then follows its twin in bytes.
+  bool counts_objects = false;
   SampleListener on_sample;  ///< cheaper than `visit`
   /// Gets each sample that the filter lets through, each recording's in time order.
   std::function<void(const RecordedSample&)> visit;

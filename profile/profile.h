@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "perfdata/own_events.h"
 #include "symbols/frame.h"
 
 namespace jitprof::profile {
@@ -41,11 +42,18 @@ struct Amount {
   }
 };
 
+enum class Unit : uint8_t { kCount, kNanoseconds, kBytes };
+
 struct Event {
   std::string name;
-  bool is_in_nanoseconds = false;
+  Unit unit = Unit::kCount;
+  /// The samples of such an event differ widely in weight, so their number says little. Each event that counts bytes
+  /// has a twin that counts objects.
+  std::optional<perfdata::OwnEvent> own;
   /// All of the time range, whatever other filters left out.
   Amount total;
+
+  bool is_cpu_time() const { return unit == Unit::kNanoseconds && !own; }
 };
 
 /// The samples that share an event, a thread and a stack.

@@ -21,6 +21,12 @@ bool follows_cpu_time(const perf_event_attr& attr) {
          (attr.type == PERF_TYPE_HARDWARE && static_cast<uint32_t>(attr.config) == PERF_COUNT_HW_CPU_CYCLES);
 }
 
+Event profile_event(const perfdata::Event& event) {
+  const std::optional<perfdata::OwnEvent> own = perfdata::own_event_of(event.attr);
+  if (counts_bytes(own)) return {event.name, Unit::kBytes, own};
+  return {event.name, own || counts_nanoseconds(event.attr) ? Unit::kNanoseconds : Unit::kCount, own};
+}
+
 }  // namespace
 
 RecordingReader::RecordingReader(const perfdata::Recording& recording, OpenProfile& open)
@@ -43,10 +49,31 @@ void RecordingReader::add_events() {
   std::map<std::string_view, uint32_t> search_from;
   for (const perfdata::Event& event : recording_.events()) {
     uint32_t& number = search_from[event.name];
-    while (number < profile_.events.size() && profile_.events[number].name != event.name) ++number;
-    if (number == profile_.events.size()) profile_.events.push_back({event.name, counts_nanoseconds(event.attr)});
+    number = number_of(profile_event(event), number);
     events_.push_back({number++, options_.filter.selects_event(event.name)});
   }
+  for (EventState& event : events_) {
+    const Event& bytes = profile_.events[event.in_profile];
+    if (bytes.unit != Unit::kBytes) continue;
+    const Event objects{bytes.name + std::string(kObjectsSuffix), Unit::kCount, bytes.own};
+    const bool is_named = !options_.filter.events.empty() && options_.filter.selects_event(objects.name);
+    if (is_named || (options_.counts_objects && event.is_selected)) event.objects = number_of(objects, 0);
+  }
+}
+
+uint32_t RecordingReader::number_of(Event event, uint32_t search_from) {
+  uint32_t number = search_from;
+  while (number < profile_.events.size() && profile_.events[number].name != event.name) ++number;
+  if (number == profile_.events.size()) profile_.events.push_back(std::move(event));
+  return number;
+}
+
+Amount RecordingReader::EventState::objects_of(const perfdata::Sample& sample) {
+  const uint64_t size = std::max<uint64_t>(sample.weight, 1);
+  part_of_object += static_cast<double>(sample.period % size) / static_cast<double>(size);
+  const bool is_whole = part_of_object >= 1;
+  if (is_whole) part_of_object -= 1;
+  return {1, sample.period / size + (is_whole ? 1 : 0)};
 }
 
 bool RecordingReader::advance() {
@@ -119,12 +146,14 @@ void RecordingReader::add_sample() {
   EventState& event = events_[next_->event];
   if (!open_.first_time_) open_.first_time_ = time();
   const TimeRange& range = options_.filter.time;
-  if (!event.is_selected || time() < range.start.on_clock(*open_.first_time_) ||
+  if ((!event.is_selected && !event.objects) || time() < range.start.on_clock(*open_.first_time_) ||
       time() > range.stop.on_clock(*open_.first_time_)) {
     return;
   }
   const Amount amount{1, std::max<uint64_t>(sample->period, 1)};
-  profile_.events[event.in_profile].total += amount;
+  const Amount objects = event.objects ? event.objects_of(*sample) : Amount();
+  if (event.is_selected) profile_.events[event.in_profile].total += amount;
+  if (event.objects) profile_.events[*event.objects].total += objects;
   profile_.start_ns = std::min(profile_.start_ns, time());
   profile_.end_ns = std::max(profile_.end_ns, time());
   event.weight += amount.weight;
@@ -134,7 +163,8 @@ void RecordingReader::add_sample() {
   unwinder_.complete(*sample, attr);
   const std::optional<StackId> stack = stack_of(*sample);
   if (!stack) return;
-  builder_.count({event.in_profile, *thread, *stack, amount}, time());
+  if (event.is_selected) builder_.count({event.in_profile, *thread, *stack, amount}, time());
+  if (event.objects) builder_.count({*event.objects, *thread, *stack, objects}, time());
   if (options_.visit) visit(*sample);
 }
 

@@ -42,6 +42,7 @@ class RecordingReader {
   };
 
   void add_events();
+  uint32_t number_of(Event event, uint32_t search_from);
   void add_other_record(const perfdata::Record& record);
   std::optional<uint32_t> thread_of(const perfdata::Sample& sample);
   KnownCallers* known_callers_of(const perfdata::Sample& sample);
@@ -67,6 +68,12 @@ class RecordingReader {
     uint32_t in_profile = 0;
     bool is_selected = false;
     uint64_t weight = 0;
+    /// In the profile, the event that counts this one's objects.
+    std::optional<uint32_t> objects;
+    /// Carried from sample to sample, so that rounding has no bias.
+    double part_of_object = 0.5;
+
+    Amount objects_of(const perfdata::Sample& sample);
   };
   std::vector<EventState> events_;
   /// The callers of hot code repeat, and one hash of them all is far cheaper than two lookups for each frame.

@@ -96,7 +96,10 @@ void FileWriter::append_encoded() {
 
 void FileWriter::on_sample(uint32_t event, const perfdata::Sample& sample) {
   ++counts_.samples;
-  if (event == 0) counts_.weight += sample.period;
+  if (event == 0) {
+    ++counts_.first_event_samples;
+    counts_.weight += sample.period;
+  }
   if (symbols::space_of_cpu_mode(sample.misc) == symbols::AddressSpace::kKernel) {
     symbols::for_each_address(sample, [&](symbols::CodeAddress address) {
       if (address.space == symbols::AddressSpace::kKernel) kernel_addresses_.insert(address.value);

@@ -15,7 +15,7 @@ std::string timer_note(const FileWriter::Counts& counts, uint64_t cpu_ns) {
   return fmt::format(
       "perf_event_open is refused here, so the agent's CPU timers took the samples, at {:.0f} Hz. They see only JVMs, "
       "and have {:.0f}% of the CPU time. See: jitprof doctor",
-      static_cast<double>(counts.samples) * kNsPerSecond / std::max(sampled, 1.0),
+      static_cast<double>(counts.first_event_samples) * kNsPerSecond / std::max(sampled, 1.0),
       100 * sampled / std::max({static_cast<double>(cpu_ns), sampled, 1.0}));
 }
 
@@ -85,7 +85,7 @@ jitdump::Summary Ledger::close_file(const FileWriter::Counts& counts) {
   closed.system_ns = time.system_ns - std::min(time.system_ns, before.system_ns);
   closed.sampled_system_ns = std::exchange(sampled_system_ns_, 0);
   closed.command_status = command_.ended() ? command_.wait() : 0;
-  if (plan_.timers == Timers::kAllTime && counts.samples != 0) {
+  if (plan_.timers == Timers::kAllTime && counts.first_event_samples != 0) {
     closed.notes.push_back(timer_note(counts, closed.user_ns + closed.system_ns));
     if (!std::exchange(has_told_rate_, true)) options_.tell(closed.notes.back());
   }

@@ -9,6 +9,8 @@
 namespace jitprof::recorder {
 namespace {
 
+using perfdata::OwnEvent;
+
 constexpr uint64_t kRingMemoryPerCpu = 8 << 20;
 constexpr uint64_t kSmallestAgentRing = 1 << 20;
 constexpr uint64_t kLargestAgentRing = 8 << 20;
@@ -20,7 +22,7 @@ bool is_plain_clock(const EventSpec& event) {
 
 Timers choose_timers(const RecordOptions& options, EventAccess access) {
   const bool follows_whole_processes = options.scope.is_command() || (!options.scope.pids.empty());
-  if (!follows_whole_processes || options.agent == AgentUse::kNever) return Timers::kNone;
+  if (options.events.empty() || !follows_whole_processes || options.agent == AgentUse::kNever) return Timers::kNone;
   if (access == EventAccess::kNone && options.events.size() == 1 && is_plain_clock(options.events.front())) {
     return Timers::kAllTime;
   }
@@ -41,22 +43,52 @@ uint64_t ring_memory_on(const Machine& machine) {
   return std::min(wanted, *machine.memory_headroom / 8);
 }
 
+/// It reports tasks and mappings, and takes no samples.
+EventSpec tracker() {
+  EventSpec dummy = parse_events("dummy:u").front();
+  dummy.period = 1;
+  dummy.omits_stacks = true;
+  return dummy;
+}
+
+void order_timers(Plan& plan) {
+  Sampling& sampling = plan.sampling;
+  if (plan.timers == Timers::kAllTime) plan.kernel_events.clear();
+  if (sampling.call_graph == CallGraph::kFramePointers) sampling.call_graph = CallGraph::kUnwind;
+  plan.orders.timer_interval_ns = sampling.period != 0 ? sampling.period : kNsPerSecond / sampling.frequency;
+  plan.orders.only_system_time = plan.timers == Timers::kSystemTime;
+}
+
+perfdata::Event recorded_own_event(perfdata::OwnEvent own, const Sampling& sampling, size_t index, uint64_t id) {
+  const EventSpec spec{.type = PERF_TYPE_SOFTWARE, .config = config_of(own), .period = 1};
+  perfdata::Event event{.attr = make_attr(spec, sampling, index, 1), .ids = {id}, .name = std::string(name_of(own))};
+  event.attr.sample_type |= PERF_SAMPLE_PERIOD | (counts_bytes(own) ? PERF_SAMPLE_WEIGHT : 0);
+  event.attr.exclude_kernel = event.attr.exclude_hv = 1;
+  return event;
+}
+
 }  // namespace
 
 Plan make_plan(const RecordOptions& options, const Machine& machine) {
-  Plan plan{
-      .kernel_events = options.events, .sampling = options.sampling, .timers = choose_timers(options, machine.access)};
+  Plan plan{.kernel_events = options.events,
+            .own_events = options.own_events,
+            .sampling = options.sampling,
+            .timers = choose_timers(options, machine.access)};
   Sampling& sampling = plan.sampling;
   sampling.ring_memory = ring_memory_on(machine);
   // An agent's dump could not be cut into chunks, and it cannot begin one in a JVM that is running.
   plan.orders.describes_code = !options.chunks && !options.scope.has_tasks();
-  if (plan.timers == Timers::kNone) return plan;
+  sampling.identifies_events |= !plan.own_events.empty();
+  if (plan.kernel_events.empty() && machine.access != EventAccess::kNone) plan.kernel_events = {tracker()};
+  if (plan.timers != Timers::kNone) order_timers(plan);
+  if (options.has(OwnEvent::kAlloc) || options.has(OwnEvent::kLive))
+    plan.orders.alloc_interval = options.alloc_interval;
+  plan.orders.keeps_live_objects = options.has(OwnEvent::kLive);
+  plan.orders.samples_locks = options.has(OwnEvent::kLock);
+  plan.orders.lock_threshold_ns = options.lock_threshold_ns;
+  if (plan.timers == Timers::kNone && !plan.orders.needs_jvmti()) return plan;
 
-  if (plan.timers == Timers::kAllTime) plan.kernel_events.clear();
-  if (sampling.call_graph == CallGraph::kFramePointers) sampling.call_graph = CallGraph::kUnwind;
   plan.orders.stack_size = sampling.call_graph == CallGraph::kUnwind ? sampling.stack_size : 0;
-  plan.orders.timer_interval_ns = sampling.period != 0 ? sampling.period : kNsPerSecond / sampling.frequency;
-  plan.orders.only_system_time = plan.timers == Timers::kSystemTime;
   plan.orders.ring_size = std::bit_floor(std::clamp(sampling.ring_memory / 4, kSmallestAgentRing, kLargestAgentRing));
   return plan;
 }
@@ -65,12 +97,27 @@ std::vector<perfdata::Event> recorded_events(const Plan& plan, std::vector<perfd
                                              uint64_t first_id) {
   if (plan.timers == Timers::kAllTime) {
     const EventSpec clock = parse_events("cpu-clock:u").front();
-    kernel_events.push_back({.attr = make_attr(clock, plan.sampling, 0, 1), .ids = {first_id}, .name = clock.name});
+    kernel_events.push_back({.attr = make_attr(clock, plan.sampling, 0, 1), .ids = {first_id++}, .name = clock.name});
     kernel_events.back().attr.sample_type |= PERF_SAMPLE_PERIOD;
   }
   // It has the kernel's time after all.
   if (plan.timers == Timers::kSystemTime) kernel_events.front().name = plan.kernel_events.front().full_name();
+  std::vector<uint64_t> tracker_ids;
+  if (!plan.own_events.empty() && plan.kernel_events.size() == 1 && plan.kernel_events[0].name == tracker().name) {
+    tracker_ids = std::exchange(kernel_events, {}).front().ids;
+  }
+  for (const OwnEvent own : plan.own_events) {
+    kernel_events.push_back(recorded_own_event(own, plan.sampling, kernel_events.size(), first_id++));
+  }
+  std::ranges::copy(tracker_ids, std::back_inserter(kernel_events.front().ids));
   return kernel_events;
+}
+
+std::optional<uint32_t> index_of(OwnEvent event, const std::vector<perfdata::Event>& events) {
+  for (uint32_t index = 0; index < events.size(); ++index) {
+    if (perfdata::own_event_of(events[index].attr) == event) return index;
+  }
+  return std::nullopt;
 }
 
 }  // namespace jitprof::recorder

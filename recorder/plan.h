@@ -20,8 +20,9 @@ struct Machine {
 enum class Timers : uint8_t { kNone, kSystemTime, kAllTime };
 
 struct Plan {
-  /// Empty if the agent's timers stand in for them.
+  /// Empty where perf_event_open is refused and nothing needs it. Just `dummy` if only own events are asked for.
   std::vector<EventSpec> kernel_events;
+  std::vector<perfdata::OwnEvent> own_events;
   Sampling sampling;
   Timers timers = Timers::kNone;
   channel::Orders orders;
@@ -35,8 +36,12 @@ inline constexpr uint64_t kHeadroomToStart = kLeastHeadroom + (16 << 20);
 /// Throws Error if the container has no room for a recorder.
 Plan make_plan(const RecordOptions& options, const Machine& machine);
 
-/// All of the recording's events, given those that the kernel has opened. `first_id` is for one that it has not.
+/// All of the recording's events: those that the kernel has opened, or the timers', and then the own events, with ids
+/// from `first_id`. The first own event takes the place and the ids of a `dummy` that is there only for its sake.
 std::vector<perfdata::Event> recorded_events(const Plan& plan, std::vector<perfdata::Event> kernel_events,
                                              uint64_t first_id);
+
+/// Its place among a recording's events.
+std::optional<uint32_t> index_of(perfdata::OwnEvent event, const std::vector<perfdata::Event>& events);
 
 }  // namespace jitprof::recorder

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+
+#include "perfdata/own_events.h"
 #include "recorder/chunk_keeper.h"
 #include "recorder/event_spec.h"
 
@@ -13,7 +16,13 @@ enum class AgentUse : uint8_t {
 
 struct RecordOptions {
   std::string output;
+  /// The kernel's. May be empty if there are own events.
   std::vector<EventSpec> events;
+  std::vector<perfdata::OwnEvent> own_events;
+  /// The mean bytes between two samples of alloc or live.
+  uint32_t alloc_interval = 0;
+  /// Shorter waits for a lock are left out.
+  uint64_t lock_threshold_ns = 0;
   Sampling sampling;
   Scope scope;
   AgentUse agent = AgentUse::kAuto;
@@ -24,6 +33,8 @@ struct RecordOptions {
   /// May be empty unless it is the scope.
   std::vector<std::string> command;
   Tell tell;
+
+  bool has(perfdata::OwnEvent event) const { return std::ranges::count(own_events, event) != 0; }
 };
 
 }  // namespace jitprof::recorder

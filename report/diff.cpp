@@ -57,17 +57,20 @@ void choose_rows(std::vector<MethodChange>& rows, std::optional<double> least_ch
 
 class Numbers {
  public:
-  explicit Numbers(const profile::Event& event) : is_time_(event.is_in_nanoseconds) {}
+  explicit Numbers(const profile::Event& event) : event_(event) {}
 
   std::string amount(double weight) const {
-    return is_time_ ? fmt::format("{:.1f}", weight / 1e6) : fmt::format("{:.0f}", weight);
+    return event_.unit != profile::Unit::kCount ? fmt::format("{:.1f}", weight / 1e6) : fmt::format("{:.0f}", weight);
   }
   std::string amount(profile::Amount sum) const { return amount(static_cast<double>(sum.weight)); }
   std::string change(const Pair& pair) const { return (change_of(pair) > 0 ? "+" : "") + amount(change_of(pair)); }
-  std::string_view unit() const { return is_time_ ? "ms" : "events"; }
+  std::string_view unit() const {
+    if (event_.unit == profile::Unit::kCount) return event_.own ? "objects" : "events";
+    return event_.unit == profile::Unit::kBytes ? "MB" : "ms";
+  }
 
  private:
-  bool is_time_;
+  const profile::Event& event_;
 };
 
 std::string title_of(const Comparison& comparison, const Pair& selected, const Numbers& numbers) {

@@ -189,6 +189,9 @@ std::vector<std::vector<uint32_t>> samples_by_thread(const profile::Profile& pro
 /// `samples` are in time order.
 void write_thread(const profile::Profile& profile, const std::vector<profile::TimedSample>& samples, bool counts_weight,
                   StreamWriter& out) {
+  const profile::Event& event = profile.events[profile.tallies[samples.back().tally].event];
+  const bool is_wait = event.own && event.unit == profile::Unit::kNanoseconds;
+  const char* weight_type = is_wait ? "tracing-ms" : event.unit == profile::Unit::kBytes ? "bytes" : "samples";
   const profile::Thread& thread = profile.threads[profile.tallies[samples.back().tally].thread];
   const std::string host = printable(host_prefix(profile, thread));
   const Json json = {{"name", printable(label_of(thread))},
@@ -205,12 +208,16 @@ void write_thread(const profile::Profile& profile, const std::vector<profile::Ti
                      {"markers", Table({"data", "name", "startTime", "endTime", "phase", "category"}).take()}};
   write_open(json, out);
   out.bytes() += ",\"samples\":";
-  write_open({{"length", samples.size()}, {"weightType", "samples"}}, out);
+  write_open({{"length", samples.size()}, {"weightType", weight_type}}, out);
   using Sample = const profile::TimedSample&;
   write_column("stack", samples, [&](Sample sample) { return profile.tallies[sample.tally].stack; }, out);
   write_column("time", samples, [&](Sample sample) { return in_ms(sample.time - profile.start_ns); }, out);
-  write_column("weight", samples, [&](Sample sample) { return counts_weight ? sample.weight : 1; }, out);
-  write_column("threadCPUDelta", samples, [](Sample sample) { return sample.weight; }, out);
+  if (is_wait) {
+    write_column("weight", samples, [](Sample sample) { return in_ms(sample.weight); }, out);
+  } else {
+    write_column("weight", samples, [&](Sample sample) { return counts_weight ? sample.weight : 1; }, out);
+  }
+  if (!event.own) write_column("threadCPUDelta", samples, [](Sample sample) { return sample.weight; }, out);
   out.bytes() += "}}";
 }
 
@@ -228,12 +235,12 @@ Json meta_of(const profile::Profile& profile, const profile::Event& event) {
           {"preprocessedProfileVersion", kProcessedVersion},
           {"product", printable(event.name)},
           {"importedFrom", "jitprof"},
-          {"interval", event.is_in_nanoseconds && mean_weight > 0 ? in_ms(mean_weight) : 1},
+          {"interval", event.unit == profile::Unit::kNanoseconds && mean_weight > 0 ? in_ms(mean_weight) : 1},
           {"sampleUnits",
            {{"time", "ms"},
             {"eventDelay", "ms"},
             // The second unit is scaled to its highest rate, so it serves for any count.
-            {"threadCPUDelta", event.is_in_nanoseconds ? "ns" : "variable CPU cycles"}}},
+            {"threadCPUDelta", event.unit == profile::Unit::kNanoseconds ? "ns" : "variable CPU cycles"}}},
           {"startTime", 0},
           {"processType", 0},
           {"stackwalk", 1},

@@ -124,12 +124,14 @@ std::string script_text(const Json& value) {
 /// Adds to `about` what both of the page's modes need.
 void write_page(const profile::Profile& profile, const std::vector<FlameTimeline::Bucket>& buckets, Json about,
                 OutputFile& out) {
+  constexpr std::array kUnits = {"", "ns", "bytes"};
   about["events"] = about["threads"] = Json::array();
   std::vector<uint64_t> periods;
   for (const profile::Event& event : profile.events) {
     periods.push_back(period_of(profile, periods.size()));
-    about["events"].push_back(
-        {{"name", printable(event.name)}, {"unit", event.is_in_nanoseconds ? "ns" : ""}, {"period", periods.back()}});
+    about["events"].push_back({{"name", printable(event.name)},
+                               {"unit", kUnits[static_cast<size_t>(event.unit)]},
+                               {"period", periods.back()}});
   }
   for (const profile::Thread& thread : profile.threads) {
     const std::string id = printable(host_prefix(profile, thread)) + std::to_string(static_cast<int32_t>(thread.tid));

@@ -26,6 +26,20 @@ enum LocationField { kMappingId = 2, kLine = 4 };
 enum LineField { kFunctionId = 1, kLineNumber };
 enum FunctionField { kName = 2, kSystemName, kFileName };
 
+// Viewers know the names that Go's runtime gives.
+std::string_view objects_type_of(const profile::Event& event) {
+  return event.own == perfdata::OwnEvent::kLive ? "inuse_objects" : "alloc_objects";
+}
+
+std::pair<std::string_view, std::string_view> value_type_of(const profile::Event& event) {
+  if (event.unit == profile::Unit::kBytes) {
+    return {event.own == perfdata::OwnEvent::kLive ? "inuse_space" : "alloc_space", "bytes"};
+  }
+  if (event.unit == profile::Unit::kCount) return {event.own ? objects_type_of(event) : event.name, "count"};
+  if (event.own == perfdata::OwnEvent::kLock) return {"delay", "nanoseconds"};
+  return {event.own ? std::string_view(event.name) : "cpu", "nanoseconds"};
+}
+
 class PprofWriter {
  public:
   PprofWriter(const profile::Profile& profile, OutputFile& out)
@@ -37,16 +51,16 @@ class PprofWriter {
 
   void write(uint32_t event_number) {
     const profile::Event& event = profile_.events[event_number];
-    const std::string_view type = event.is_in_nanoseconds ? std::string_view("cpu") : event.name;
-    const std::string_view unit = event.is_in_nanoseconds ? "nanoseconds" : "count";
-    add_value_type(kSampleType, "samples", "count");
+    const auto [type, unit] = value_type_of(event);
+    const bool has_objects = event.unit == profile::Unit::kBytes;
+    add_value_type(kSampleType, has_objects ? objects_type_of(event) : "samples", "count");
     add_value_type(kSampleType, type, unit);
     add_value_type(kPeriodType, type, unit);
 
     profile::Amount sampled;
     for (const auto& [stack, number] : tallies_by_stack(event_number)) {
       const profile::Tally& tally = profile_.tallies[number];
-      add_sample(tally);
+      add_sample(tally, has_objects ? profile_.tallies[number + 1].amount.weight : tally.amount.samples);
       stream_.write_if_full();
       if (tally.amount.samples > 0) sampled += tally.amount;
     }
@@ -159,7 +173,7 @@ class PprofWriter {
     return labels;
   }
 
-  void add_sample(const profile::Tally& tally) {
+  void add_sample(const profile::Tally& tally, uint64_t count) {
     if (std::exchange(walked_stack_, tally.stack) != tally.stack) {
       location_ids_.clear();
       for (profile::StackId stack = tally.stack; stack != profile::kNoStack; stack = places_[stack].caller) {
@@ -168,7 +182,7 @@ class PprofWriter {
     }
     pbf_writer sample(out_, kSample);
     sample.add_packed_uint32(kLocationIds, location_ids_.begin(), location_ids_.end());
-    const std::array values = {tally.amount.samples, tally.amount.weight};
+    const std::array values = {count, tally.amount.weight};
     sample.add_packed_uint64(kValues, values.begin(), values.end());
     for (const std::string& label : labels_of(tally.thread)) sample.add_message(kLabel, label);
   }

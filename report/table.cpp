@@ -163,11 +163,18 @@ class EventTable {
   std::string text_;
 };
 
-std::string title_line(const profile::Event& event, const profile::Amount& selected) {
+std::string total_text(const profile::Event& event) {
   const auto weight = static_cast<double>(event.total.weight);
-  std::string title = fmt::format("# Samples: {} of event '{}', {}", event.total.samples, printable(event.name),
-                                  event.is_in_nanoseconds ? fmt::format("{:.3f} s of CPU time", weight / kNsPerSecond)
-                                                          : fmt::format("{} events", event.total.weight));
+  if (event.unit == profile::Unit::kCount)
+    return fmt::format("{} {}", event.total.weight, event.own ? "objects" : "events");
+  if (event.unit == profile::Unit::kBytes) return fmt::format("{:.1f} MB", weight / 1e6);
+  const char* spent = event.own == perfdata::OwnEvent::kLock ? "waiting" : event.own ? "elapsed time" : "CPU time";
+  return fmt::format("{:.3f} s of {}", weight / kNsPerSecond, spent);
+}
+
+std::string title_line(const profile::Event& event, const profile::Amount& selected) {
+  std::string title =
+      fmt::format("# Samples: {} of event '{}', {}", event.total.samples, printable(event.name), total_text(event));
   if (selected.samples != event.total.samples) title += fmt::format("; {} match the filters", selected.samples);
   return title + "\n";
 }

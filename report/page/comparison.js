@@ -4,7 +4,7 @@ import {rootBox} from './boxes.js';
 import {STEPS, boxChange, boxSelfChange, colourOf, isNoise, methodChange} from './changes.js';
 import {byId, make} from './dom.js';
 import {NONE} from './state.js';
-import {counted, duration} from './text.js';
+import {byteSize, counted, duration} from './text.js';
 import {methodHeading, methodLabel, swatch} from './widgets.js';
 /** @import {Box} from './boxes.js' */
 /** @import {Change} from './changes.js' */
@@ -16,6 +16,7 @@ import {methodHeading, methodLabel, swatch} from './widgets.js';
 function quantity({profile, event}, weight) {
   const value = weight * (profile.comparison?.weightUnit ?? 1);
   if (value > 0 && event.unit === 'ns') return duration(value);
+  if (value > 0 && event.unit === 'bytes') return byteSize(value);
   return value.toLocaleString('en', {notation: 'compact', maximumSignificantDigits: 3});
 }
 

@@ -22,9 +22,17 @@ export function duration(ns) {
   return `${+(rounded / scale).toPrecision(3)} ${unit}`;
 }
 
+/** @param {number} bytes */
+export function byteSize(bytes) {
+  const rounded = +bytes.toPrecision(3);
+  const step = Math.min(Math.floor(Math.log10(Math.max(rounded, 1)) / 3), 4);
+  return `${+(rounded / 1000 ** step).toPrecision(3)} ${['B', 'kB', 'MB', 'GB', 'TB'][step]}`;
+}
+
 /** @param {number} weight @param {ProfileEvent} event */
 export function amount(weight, event) {
   if (event.unit === 'ns') return duration(weight);
+  if (event.unit === 'bytes') return byteSize(weight);
   return `${weight.toLocaleString('en', {notation: 'compact', maximumSignificantDigits: 3})} ${event.name}`;
 }
 

@@ -45,7 +45,8 @@ struct HandMadePage {
     out.commit();
   }
 
-  profile::Profile profile{.threads = {{.name = "main"}}, .events = {{"cpu-clock", true}, {"page-faults"}}};
+  profile::Profile profile{.threads = {{.name = "main"}},
+                           .events = {{"cpu-clock", profile::Unit::kNanoseconds}, {"page-faults"}}};
   report::FlameTimeline timeline;
   uint64_t time = 0;
 };
