@@ -138,7 +138,7 @@ recorder::RecordOptions options_of(const Arguments& arguments) {
 void say_totals(const recorder::Output::Totals& totals, const Arguments& arguments) {
   const recorder::FileWriter::Counts& counts = totals.counts;
   if (counts.lost != 0)
-    say(fmt::format("{} samples were lost, because the recorder fell behind. Lower -F.", counts.lost));
+    say(fmt::format("{} samples were lost, because the recorder fell behind. Lower -F, or raise -c.", counts.lost));
   if (totals.unwritten != 0)
     say(fmt::format("{} samples were lost, because no chunk could be written.", totals.unwritten));
   if (counts.throttled != 0) say(fmt::format("The kernel throttled sampling {} times. Lower -F.", counts.throttled));

@@ -13,6 +13,8 @@
 namespace jitprof::recorder {
 namespace {
 
+constexpr uint64_t kLargestKernelText = 64 << 20;
+
 std::vector<perfdata::Event> stored_events(std::vector<perfdata::Event> events) {
   for (perfdata::Event& event : events) {
     perf_event_attr& attr = event.attr;
@@ -62,6 +64,7 @@ void FileWriter::describe_kernel() {
   }
   const uint64_t text = symbols::running_kernel_text_address();
   if (text == 0) return;
+  kernel_text_ = text;
   const perfdata::Mmap kernel{.misc = PERF_RECORD_MISC_KERNEL,
                               .pid = perfdata::kKernelPid,
                               .address = text,
@@ -104,6 +107,10 @@ void FileWriter::on_sample(uint32_t event, const perfdata::Sample& sample) {
     symbols::for_each_address(sample, [&](symbols::CodeAddress address) {
       if (address.space == symbols::AddressSpace::kKernel) kernel_addresses_.insert(address.value);
     });
+  }
+  // A tracepoint's fields may point to functions that are on no stack.
+  for (const uint64_t word : perfdata::Words(sample.raw, std::endian::native)) {
+    if (kernel_text_ != 0 && word - kernel_text_ < kLargestKernelText) kernel_addresses_.insert(word);
   }
   round_is_empty_ = false;
   perfdata::encode_sample(encoded_, events_[event].attr, sample);

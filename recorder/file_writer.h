@@ -45,6 +45,7 @@ class FileWriter final : public Stage {
   Encoder encoded_;
   std::set<std::string, std::less<>> identified_files_;
   std::unordered_set<uint64_t> kernel_addresses_;
+  uint64_t kernel_text_ = 0;
   bool round_is_empty_ = true;
   Counts counts_;
 };

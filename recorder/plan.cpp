@@ -31,8 +31,12 @@ Timers choose_timers(const RecordOptions& options, EventAccess access) {
   return adds_system_time ? Timers::kSystemTime : Timers::kNone;
 }
 
-uint64_t ring_memory_on(const Machine& machine) {
-  const uint64_t wanted = std::min<uint64_t>(Sampling().ring_memory, std::ceil(machine.cpus) * kRingMemoryPerCpu);
+uint64_t ring_memory_on(const Machine& machine, const RecordOptions& options) {
+  const auto is_bursty = [](const EventSpec& event) { return comes_in_bursts(selecting_attr(event)); };
+  // A ring must hold what comes while the recorder waits for a CPU.
+  const uint64_t factor = !options.chunks && std::ranges::any_of(options.events, is_bursty) ? 4 : 1;
+  const uint64_t wanted =
+      factor * std::min<uint64_t>(Sampling().ring_memory, std::ceil(machine.cpus) * kRingMemoryPerCpu);
   if (!machine.memory_headroom) return wanted;
   if (*machine.memory_headroom < kHeadroomToStart) {
     throw Error(fmt::format("this container has only {} MB of memory left, and a recorder could get it killed",
@@ -75,7 +79,7 @@ Plan make_plan(const RecordOptions& options, const Machine& machine) {
             .sampling = options.sampling,
             .timers = choose_timers(options, machine.access)};
   Sampling& sampling = plan.sampling;
-  sampling.ring_memory = ring_memory_on(machine);
+  sampling.ring_memory = ring_memory_on(machine, options);
   // An agent's dump could not be cut into chunks, and it cannot begin one in a JVM that is running.
   plan.orders.describes_code = !options.chunks && !options.scope.has_tasks();
   sampling.identifies_events |= !plan.own_events.empty();

@@ -78,7 +78,11 @@ bool TraceFields::append(const profile::RecordedSample& recorded, std::string& o
   trace_seq text{};
   trace_seq_init(&text);
   tep_print_event(formats_, &text, &record, "%s", TEP_PRINT_INFO);
-  out += printable({text.buffer, text.len});
+  std::string_view printed(text.buffer, text.len);
+  // For a format that is newer than it, the library lists the fields instead, and that is no failure.
+  if (constexpr std::string_view kExcuse = "[FAILED TO PARSE] "; printed.starts_with(kExcuse))
+    printed.remove_prefix(kExcuse.size());
+  out += printable(printed);
   trace_seq_destroy(&text);
   std::fill_n(padded_.begin(), raw.size(), 0);
   return true;
