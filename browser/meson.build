@@ -5,4 +5,5 @@ browser = declare_dependency(
   link_with: static_library('browser',
     'annotations.cpp', 'browser.cpp', 'cells.cpp', 'fatal_signals.cpp', 'groups.cpp', 'history.cpp', 'outline.cpp',
     'outline_text.cpp', 'page.cpp', 'recorded.cpp', 'terminal.cpp',
+    'background_recorder.cpp', 'recent_chunks.cpp', 'top.cpp',
     dependencies: browser_dependencies))

@@ -3,7 +3,7 @@
 int main(int argc, char** argv) {
   using namespace jitprof::cli;
   const std::vector<Verb> verbs = {
-      record_verb(), ps_verb(),       doctor_verb(),
+      record_verb(), top_verb(),      ps_verb(),     doctor_verb(),
 
       stat_verb(),   list_verb(),     evlist_verb(),
 

@@ -19,10 +19,12 @@ cli_sources = files(
   'ps.cpp',
   'record.cpp',
   'report.cpp',
+  'sampling_options.cpp',
   'scope_options.cpp',
   'script.cpp',
   'stat.cpp',
   'usage.cpp',
+  'top.cpp',
   'view_options.cpp',
 )
 cli_dependencies = [base, browser, counting, dependency('CLI11'), gate, inject, recorder, report]

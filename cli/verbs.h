@@ -5,6 +5,7 @@
 namespace jitprof::cli {
 
 Verb record_verb();
+Verb top_verb();
 Verb ps_verb();
 Verb doctor_verb();
 Verb gate_verb();

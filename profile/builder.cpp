@@ -49,6 +49,15 @@ Builder::Builder(Profile& profile, Filter filter, SampleListener on_sample)
 
 Builder::~Builder() = default;
 
+void Builder::forget_samples() {
+  for (Event& event : profile_.events) event.total = {};
+  profile_ = {.frames = std::move(profile_.frames),
+              .events = std::move(profile_.events),
+              .hosts = std::move(profile_.hosts),
+              .wall_offset_ns = profile_.wall_offset_ns};
+  *index_ = {};
+}
+
 uint32_t Builder::number_of(const ThreadKey& thread) {
   const std::string name(thread.name);
   const auto [entry, is_new] =

@@ -42,6 +42,9 @@ class Builder {
   StackId intern_stack(std::span<const symbols::FrameId> frames, StackId callers = kNoStack);
   void count(const Tally& sample, uint64_t time);
 
+  /// Empties the profile, but for its frames, hosts and the names of its events.
+  void forget_samples();
+
  private:
   struct Index;
 

@@ -67,6 +67,9 @@ class OpenProfile {
   /// the clock of the first recording. With `keeps_code`, the recordings must outlive this object. Throws Error.
   void add(perfdata::Recordings recordings);
 
+  /// Keeps the frames and symbol tables, for a view that takes in recordings without end.
+  void forget_samples() { builder_.forget_samples(); }
+
   /// With `keeps_code`, all that were added; otherwise the latest. One is usable only while its recording is open.
   const std::vector<Source>& sources() const { return sources_; }
 

@@ -54,6 +54,7 @@ ChunkKeeper::~ChunkKeeper() {
 }
 
 void ChunkKeeper::add(const std::string& path) {
+  if (options_.reader) return options_.reader(path);
   const bool is_capped = options_.max_count != 0 || options_.max_total_size != 0;
   if (!is_capped && options_.command.empty()) return;
   if (!is_capped) std::erase_if(chunks_, [](const Chunk& chunk) { return !chunk.awaits_command; });

@@ -20,6 +20,9 @@ struct ChunkOptions {
   uint64_t max_total_size = 0;
   /// For sh, with the chunk's path as $1.
   std::string command;
+  /// If set, takes over each finished chunk, in place of the caps and the command. It reads them on this machine and
+  /// at once, so they get no copy of the kernel's symbols.
+  std::function<void(const std::string& path)> reader;
 };
 
 /// As perf names them: BASE.YYYYMMDDHHMMSScc. No file has the name yet.

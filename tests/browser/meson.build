@@ -1,1 +1,1 @@
-suites += {'browser': [files('browser_test.cpp', 'pane.cpp'), [browser, jitdump]]}
+suites += {'browser': [files('browser_test.cpp', 'pane.cpp', 'top_test.cpp'), [browser, jitdump]]}
