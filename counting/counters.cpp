@@ -105,7 +105,7 @@ std::vector<std::string> Counters::notes() const {
   if (ended_ && ended_->saw_jvm() && !ended_->is_whole()) {
     notes.emplace_back("The counts are not split, because some threads still run or too many ended at once.");
   } else if (ended_ && ended_->saw_java() && !ended_->saw_jvm()) {
-    notes.emplace_back("The counts are not split, because no JVM named its threads, as those after JDK 8 do.");
+    notes.emplace_back("The counts are not split, because no JVM named its threads. Older updates of JDK 8 do not.");
   }
   size_t new_collectors = 0;
   for (const uint32_t pid : running_.empty() ? std::vector<uint32_t>() : pids_) {

@@ -64,7 +64,7 @@ class EndedThreads {
   bool has_lost_ = false;
 };
 
-/// Every HotSpot after JDK 8 has a thread of this name.
+/// Every HotSpot that names its threads has this one.
 inline constexpr std::string_view kVmThread = "VM Thread";
 
 /// kApplication unless HotSpot gives that name to a thread of its own.

@@ -13,24 +13,18 @@ namespace {
 /// How often running tasks are looked for.
 constexpr uint64_t kWatchInterval = 100 * kNsPerMs;
 
-/// Undoes what a run changes in this process, so that the next command starts as the first did.
-class InheritedState {
- public:
-  InheritedState() {
-    sigprocmask(SIG_BLOCK, nullptr, &mask_);
-    getrlimit(RLIMIT_NOFILE, &open_files_);
-  }
-  InheritedState(const InheritedState&) = delete;
-  InheritedState& operator=(const InheritedState&) = delete;
-  ~InheritedState() {
-    setrlimit(RLIMIT_NOFILE, &open_files_);
-    sigprocmask(SIG_SETMASK, &mask_, nullptr);
-  }
-
- private:
-  sigset_t mask_{};
-  rlimit open_files_{};
-};
+/// Undoes what the last run changed in this process, so that each command starts as the first did. After the last run
+/// signals stay blocked, or a second one would cost the results.
+void restore_inherited_state() {
+  static const auto [mask, open_files] = [] {
+    std::pair<sigset_t, rlimit> state{};
+    sigprocmask(SIG_BLOCK, nullptr, &state.first);
+    getrlimit(RLIMIT_NOFILE, &state.second);
+    return state;
+  }();
+  setrlimit(RLIMIT_NOFILE, &open_files);
+  sigprocmask(SIG_SETMASK, &mask, nullptr);
+}
 
 bool is_running(uint32_t tid) {
   const std::string status = read_file(fmt::format("/proc/{}/stat", tid)).value_or("");
@@ -55,7 +49,7 @@ void wait(std::vector<pollfd>& descriptors, uint64_t until) {
 }  // namespace
 
 RunOutcome count_one_run(const RunOptions& options, const ReadingListener& listener) {
-  const InheritedState state;
+  restore_inherited_state();
   recorder::Command command(options.command, {});
   const bool has_command = !options.command.empty();
   Counters counters(options.events, options.scope, command.pid(), options.splits_command);

@@ -40,6 +40,11 @@ bool applies_to(const EventSpec& spec, int cpu) {
   return cpu < 0 || spec.cpus.empty() || std::ranges::count(spec.cpus, cpu) != 0;
 }
 
+/// For a member, the kernel notices first that its leader has ended with the task.
+bool means_task_ended(int error, Place place, bool is_member) {
+  return error == ESRCH || (error == ENODEV && is_member && place.tid > 0);
+}
+
 bool is_unsupported(int error) {
   return error == ENOENT || error == EOPNOTSUPP || error == EINVAL || error == ENODEV || error == ENXIO;
 }
@@ -145,7 +150,7 @@ bool EventSet::choose_events(pid_t tid, const Request& request) {
     const size_t place = places_.size() - (cpus_.end() - cpu);
     Descriptor opened = event.open_with_fallbacks(places_[place], leader ? leader->descriptors[place].get() : -1);
     if (const int error = errno; !opened) {
-      if (error == ESRCH) return false;
+      if (means_task_ended(error, places_[place], leader != nullptr)) return false;
       const bool is_last_chance = events_.empty() && index + 1 == request.specs.size();
       if (event.spec.is_optional && !is_last_chance) {
         skipped_.push_back(event.spec.name);
@@ -170,7 +175,7 @@ void EventSet::open_remaining(OpenedEvent& event, const OpenedEvent* leader) {
     Descriptor& opened = event.descriptors.emplace_back();
     if (!applies_to(event.spec, place.cpu) || (leader != nullptr && !leader->descriptors[index])) continue;
     opened = event.open(place, leader != nullptr ? leader->descriptors[index].get() : -1);
-    if (!opened && errno != ESRCH) event.explain(place, errno);
+    if (!opened && !means_task_ended(errno, place, leader != nullptr)) event.explain(place, errno);
   }
 }
 

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sys/ioctl.h>
 
+#include <climits>
+
 #include "base/clock.h"
 #include "base/error.h"
 #include "perfdata/feature_sections.h"
@@ -156,13 +158,23 @@ bool KernelEvents::is_echo(uint32_t tid, uint64_t id) {
   return heard_ids_.try_emplace({tid, origin->second.event, origin->second.cpu}, id).first->second != id;
 }
 
+void KernelEvents::forget(uint32_t tid) {
+  heard_ids_.erase(heard_ids_.lower_bound({tid, 0, INT_MIN}), heard_ids_.lower_bound({tid + 1, 0, INT_MIN}));
+}
+
 bool KernelEvents::is_echo(Bytes record) {
   const uint32_t type = perfdata::header_of(record).type;
   if (type == PERF_RECORD_LOST) return false;
-  if (type == PERF_RECORD_FORK) {
-    // Its number may have been another thread's.
-    const uint32_t tid = perfdata::decode_task(record).value().tid;
-    heard_ids_.erase(heard_ids_.lower_bound({tid, 0, 0}), heard_ids_.lower_bound({tid + 1, 0, 0}));
+  // Its number may have been another thread's.
+  if (type == PERF_RECORD_FORK) forget(perfdata::decode_task(record).value().tid);
+  if (type == PERF_RECORD_EXIT) {
+    // Not at once, since this record has an echo too.
+    constexpr size_t kRememberedExits = 256;
+    ended_tids_.push_back(perfdata::decode_task(record).value().tid);
+    if (ended_tids_.size() > kRememberedExits) {
+      forget(ended_tids_.front());
+      ended_tids_.pop_front();
+    }
   }
   const perfdata::SampleId source = perfdata::decode_sample_id(record, events_.front().attr).value();
   return is_echo(source.tid, source.id);

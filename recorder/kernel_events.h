@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include <deque>
 #include <unordered_map>
 
 #include "perfdata/metadata.h"
@@ -64,6 +65,7 @@ class KernelEvents {
   void deliver(Bytes record, Stage& stage);
   bool is_echo(uint32_t tid, uint64_t id);
   bool is_echo(Bytes record);
+  void forget(uint32_t tid);
 
   /// A second one only tracks tasks and mappings. Its records pass as the first event's.
   std::vector<EventSet> sets_;
@@ -71,6 +73,7 @@ class KernelEvents {
   std::unordered_map<uint64_t, Origin> origins_;
   /// By thread, event and CPU.
   std::map<std::tuple<uint32_t, uint32_t, int>, uint64_t> heard_ids_;
+  std::deque<uint32_t> ended_tids_;
   std::vector<RingSource> rings_;
   uint64_t reported_lost_ = 0;
 };

@@ -4,6 +4,8 @@ extern "C" {
 #include <event-parse.h>
 }
 
+#include <csignal>
+
 #include "base/text.h"
 #include "perfdata/tracing_data.h"
 
@@ -12,6 +14,32 @@ namespace {
 
 /// libtraceevent trusts the offsets and lengths in a sample, which have 16 bits each and may count from a field.
 constexpr size_t kFurthestRead = 4 << 16;
+
+volatile sig_atomic_t is_in_library = 0;
+
+void on_fault(int number) {
+  constexpr std::string_view kMessage =
+      "jitprof: a tracepoint's format in the recording is damaged\nLeave the fields out with: -F -trace\n";
+  if (is_in_library == 0) {
+    raise(number);
+    return;
+  }
+  write_fully(STDERR_FILENO, bytes_of(kMessage));
+  _exit(1);
+}
+
+/// A format is a C expression, and the library divides by zero or follows a null pointer in some that are damaged.
+struct InLibrary {
+  InLibrary() { is_in_library = 1; }
+  ~InLibrary() { is_in_library = 0; }
+
+  static void catch_faults() {
+    struct sigaction action{};
+    action.sa_handler = on_fault;
+    action.sa_flags = SA_RESETHAND;
+    for (const int number : {SIGFPE, SIGSEGV}) sigaction(number, &action, nullptr);
+  }
+};
 
 bool lies_within_record(const tep_format_field* field) {
   for (; field != nullptr; field = field->next) {
@@ -32,6 +60,8 @@ TraceFields::TraceFields(const perfdata::Recording& recording) : formats_(tep_al
   tep_set_file_bigendian(formats_, data.order == std::endian::big ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
   tep_set_long_size(formats_, data.long_size == 4 ? 4 : 8);
   tep_set_function_resolver(formats_, name_function, this);
+  InLibrary::catch_faults();
+  const InLibrary guard;
   for (const auto& [subsystem, formats] : data.formats) {
     for (const std::string& format : formats)
       tep_parse_event(formats_, format.data(), format.size(), subsystem.c_str());
@@ -75,6 +105,7 @@ bool TraceFields::append(const profile::RecordedSample& recorded, std::string& o
   std::ranges::copy(raw, padded_.begin());
   tep_record record{
       .size = static_cast<int>(raw.size()), .data = padded_.data(), .cpu = static_cast<int>(recorded.sample.cpu)};
+  const InLibrary guard;
   trace_seq text{};
   trace_seq_init(&text);
   tep_print_event(formats_, &text, &record, "%s", TEP_PRINT_INFO);

@@ -124,7 +124,8 @@ TEST_CASE("stat ends with its intervals, its timeout, a signal or its process") 
   CHECK(std::stod(intervals) >= 0.2);
   CHECK(scratch.run("jitprof stat --timeout 10 sleep 60").status == 0);
   CHECK(contains(scratch.run("sleep 0.3 & jitprof stat -t $!").err, "stats for thread id"));
-  const Result ended = scratch.run("jitprof stat -I 10 -o out -p $$ & " + await("[ -s out ]") + "kill $!; wait $!");
+  const Result ended =
+      scratch.run("jitprof stat -I 10 -o out -p $$ & " + await("[ -s out ]") + "kill $!; kill -HUP $!; wait $!");
   CHECK(ended.status == 0);
 }
 

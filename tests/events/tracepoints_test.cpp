@@ -60,6 +60,10 @@ TEST_CASE("script prints a tracepoint's fields as perf does, for our recordings 
     CHECK(listed == scratch.output_of(perfs().front() + groups));
   }
   CHECK(contains(scratch.output_of("jitprof evlist -F -i ours"), "sched:sched_process_exec: sample_period=1\n"));
+
+  const Result damaged =
+      scratch.run("LC_ALL=C sed 's|, REC->old_pid|,REC->pid / 00|' ours >damaged; jitprof script -i damaged");
+  CHECK((damaged.status == 1 && contains(damaged.err, "format in the recording is damaged")));
 }
 
 TEST_CASE("evlist -v names an attr's members as perf does") {
