@@ -19,6 +19,7 @@ from bench.gate_programs import SAME, Program
 from bench.jdk import Jdk
 from bench.process import Command, run
 from bench.profilers import JITPROF
+from bench.service import WITHOUT_PERF_EVENTS
 
 PAIRS = 10
 # Student's t for 18 degrees of freedom, one-sided at 5%.
@@ -72,8 +73,8 @@ class Outcome:
     seconds: float
 
 
-def gate(arguments: Command, folder: Path) -> str:
-    finished = subprocess.run([JITPROF, "gate", *arguments], cwd=folder, capture_output=True, text=True)
+def gate(arguments: Command, folder: Path, under: Command = ()) -> str:
+    finished = subprocess.run([*under, JITPROF, "gate", *arguments], cwd=folder, capture_output=True, text=True)
     if finished.returncode not in (0, 1, 3):
         raise Failed(finished.stderr.partition("\n")[0])
     return finished.stdout
@@ -90,14 +91,18 @@ def neighbours(count: int) -> Iterator[None]:
             process.wait()
 
 
-def launch_pool(pool: Path, program: Program, change: str, jdk: Jdk, runs: int, is_noisy: bool = False) -> Pairs:
+def launch_pool(
+    pool: Path, program: Program, change: str, jdk: Jdk, runs: int, is_noisy: bool = False, on_timers: bool = False
+) -> Pairs:
     """One run of the gate with its defaults, but more launches. Launches that are in the pool already are kept."""
+    pool = pool / "timers" if on_timers else pool
     folder = pool / program.name / ("noisy" if is_noisy else change.replace(" ", "-").replace("%", ""))
     if not (folder / "done").exists():
         base = program.command(SAME, jdk, folder / "base")
         head = program.command(change, jdk, folder / "head")
         with neighbours(len(os.sched_getaffinity(0)) if is_noisy else 0):
-            gate(["--base", base, "--head", head, "--runs", str(runs), *program.gate_options(change)], folder)
+            arguments = ["--base", base, "--head", head, "--runs", str(runs), *program.gate_options(change)]
+            gate(arguments, folder, [WITHOUT_PERF_EVENTS] if on_timers else [])
         (folder / "done").touch()
     bases, heads = (sorted((folder / "jitprof-gate" / side).glob("*.data")) for side in ("base", "head"))
     return [(Launch(base), Launch(head)) for base, head in zip(bases, heads)]

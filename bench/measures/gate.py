@@ -52,28 +52,27 @@ def rate_rows(
         yield Row(f"– {program.name}, total {statistics.median(ratios) - 1:+.1%}", "%", percent(own, holds))
 
 
-def rows(session: Session) -> Iterator[Row]:
+def trials_of(session: Session, change: str, is_noisy: bool = False, on_timers: bool = False) -> list[Trial]:
     pool = Path(os.environ.get("JITPROF_BENCH_GATE_POOL", session.folder / "gate")).absolute()
-    runs = max(session.runs, 10)
+    trials: list[Trial] = []
+    for program in PROGRAMS:
+        pairs = launch_pool(pool, program, change, session.jdks[-1], max(session.runs, 10), is_noisy, on_timers)
+        drawn = draw(pairs, SAME_CODE_COMPARISONS if change == SAME else CHANGE_COMPARISONS, change == SAME)
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
+            trials += [(program, each, outcome) for each, outcome in zip(drawn, threads.map(judge, drawn))]
+    return trials
 
-    def trials_of(change: str, is_noisy: bool = False) -> list[Trial]:
-        trials: list[Trial] = []
-        for program in PROGRAMS:
-            pairs = launch_pool(pool, program, change, session.jdks[-1], runs, is_noisy)
-            drawn = draw(pairs, SAME_CODE_COMPARISONS if change == SAME else CHANGE_COMPARISONS, change == SAME)
-            with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
-                trials += [(program, each, outcome) for each, outcome in zip(drawn, threads.map(judge, drawn))]
-        return trials
 
-    quiet = trials_of(SAME)
+def rows(session: Session) -> Iterator[Row]:
+    quiet = trials_of(session, SAME)
     yield from rate_rows("same code, quiet machine: passes", quiet, passes, AtLeast(95))
     yield Row("judging 20 recordings, slowest program", "ms", 1e3 * max(o.seconds for _, _, o in quiet), Under(1000))
-    yield from rate_rows(f"{METHOD}: caught and named first", trials_of(METHOD), names_planted, AtLeast(90))
+    yield from rate_rows(f"{METHOD}: caught and named first", trials_of(session, METHOD), names_planted, AtLeast(90))
     if session.quick:
         return
     for change in (EVERYTHING, SYSTEM_CALLS):
-        yield from rate_rows(f"{change}: caught", trials_of(change), alarms, AtLeast(90))
+        yield from rate_rows(f"{change}: caught", trials_of(session, change), alarms, AtLeast(90))
     for change in (FASTER, REFACTORED):
-        yield from rate_rows(f"{change}: false alarms", trials_of(change), alarms, Under(1))
-    same_code = quiet + trials_of(SAME, is_noisy=True)
+        yield from rate_rows(f"{change}: false alarms", trials_of(session, change), alarms, Under(1))
+    same_code = quiet + trials_of(session, SAME, is_noisy=True)
     yield from rate_rows("same code, half with a noisy neighbour: false alarms", same_code, alarms, Under(1))

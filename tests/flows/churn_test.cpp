@@ -70,11 +70,13 @@ size_t reused_addresses(const Scratch& scratch) {
   });
 }
 
-void record_churn(const Scratch& scratch, const Jdk& jdk, const std::string& options, int garbage_kilobytes = 0) {
-  scratch.output_of(fmt::format(
-      "jitprof record -e cpu-clock:u -F 2000 -- {} -Xbatch -XX:TieredStopAtLevel=1 -Xmx64m {} {} Churn {} {}",
-      jdk.java(), options, setting("JITPROF_CHURN_OPTIONS", "-XX:+UseSerialGC"),
-      setting("JITPROF_CHURN_CLASSES", "1000"), garbage_kilobytes));
+void record_churn(const Scratch& scratch, const Jdk& jdk, const std::string& options, int garbage_kilobytes = 0,
+                  const char* agent = "auto") {
+  scratch.output_of(
+      fmt::format("jitprof record -e cpu-clock:u -F 2000 --agent {} -- {} -Xbatch -XX:TieredStopAtLevel=1 -Xmx64m {} "
+                  "{} Churn {} {}",
+                  agent, jdk.java(), options, setting("JITPROF_CHURN_OPTIONS", "-XX:+UseSerialGC"),
+                  setting("JITPROF_CHURN_CLASSES", "1000"), garbage_kilobytes));
 }
 
 void check_all_readers(const Scratch& scratch) {
@@ -90,6 +92,19 @@ TEST_CASE("no sample gets another method's name while addresses are reused") {
     record_churn(scratch, jdk, kSmallCache);
     CHECK(reused_addresses(scratch) >= 100);
     check_all_readers(scratch);
+  }
+}
+
+TEST_CASE("nor when the code is read from outside, where what was freed meanwhile is counted") {
+  for (const Jdk& jdk : jdks()) {
+    CAPTURE(jdk.version);
+    const Scratch scratch;
+    record_churn(scratch, jdk, kSmallCache, 0, "never");
+    const Verdict verdict = judge(exported_stacks(scratch));
+    INFO(verdict.faults);
+    MESSAGE(verdict.right, " ", verdict.unnamed);
+    CHECK(verdict.wrong == 0);
+    CHECK(verdict.right > 0);
   }
 }
 

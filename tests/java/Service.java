@@ -1,10 +1,13 @@
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.reflect.Proxy;
+import java.util.concurrent.locks.LockSupport;
 
 /**
- * Stands for a service: it is busy from when it makes the file "ready" until the file "stop" appears. The file "later"
- * starts a second busy thread, and "read" one that spends its time in the kernel.
+ * Stands for a service: it is busy from when it makes the file "ready" until the file "stop" appears. Other files, which
+ * main() lists, give it more to do.
  */
 public class Service {
     static volatile long sink;
@@ -25,15 +28,45 @@ public class Service {
         }
     }
 
-    static void readZeros() {
-        try (FileInputStream zeros = new FileInputStream("/dev/urandom")) {
+    static void serveAtDepth(int depth) {
+        if (depth > 0) {
+            serveAtDepth(depth - 1);
+        }
+        serve();
+    }
+
+    static void readRandomBytes() {
+        try (FileInputStream random = new FileInputStream("/dev/urandom")) {
             byte[] buffer = new byte[8192];
             while (true) {
-                sink += zeros.read(buffer);
+                sink += random.read(buffer);
             }
         } catch (IOException failure) {
-            failure.printStackTrace();
+            throw new UncheckedIOException(failure);
         }
+    }
+
+    static void crowd() {
+        for (int i = 0; i < 5000; i++) {
+            start(LockSupport::park, "idle-" + i);
+        }
+        announce("crowded");
+        while (true) {
+            start(() -> sink = inner(inner(sink)), "short-lived");
+            LockSupport.parkNanos(200_000);
+        }
+    }
+
+    // By reflection, since the compiler warns of this class.
+    static void handleUrgentSignal() throws ReflectiveOperationException {
+        Class<?> signal = Class.forName("sun.misc.Signal");
+        Class<?> handler = Class.forName("sun.misc.SignalHandler");
+        Object ours = Proxy.newProxyInstance(Service.class.getClassLoader(), new Class<?>[] {handler}, (self, method, arguments) -> {
+            announce("handled");
+            return null;
+        });
+        signal.getMethod("handle", signal, handler).invoke(null, signal.getConstructor(String.class).newInstance("URG"), ours);
+        announce("handles");
     }
 
     private static void start(Runnable work, String name) {
@@ -42,18 +75,37 @@ public class Service {
         thread.start();
     }
 
+    private static void announce(String name) {
+        try {
+            new File(name).createNewFile();
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    private static boolean isAskedTo(String name) {
+        return new File(name).delete();
+    }
+
     public static void main(String[] args) throws Exception {
         for (int i = 0; i < 300; i++) {
             sink = inner(sink);
         }
         start(Service::serve, "request-worker-with-a-long-name");
-        new File("ready").createNewFile();
-        for (int waits = 0; waits < 12_000 && !new File("stop").exists(); waits++) {
-            if (new File("later").delete()) {
+        announce("ready");
+        for (int waits = 0; waits < 6000 && !new File("stop").exists(); waits++) {
+            if (isAskedTo("later")) {
                 start(Service::serveLater, "started-after-the-attach");
-            }
-            if (new File("read").delete()) {
-                start(Service::readZeros, "reader");
+            } else if (isAskedTo("read")) {
+                start(Service::readRandomBytes, "reader");
+            } else if (isAskedTo("deep")) {
+                start(() -> serveAtDepth(2000), "deep");
+            } else if (isAskedTo("crowd")) {
+                start(Service::crowd, "starter");
+            } else if (isAskedTo("exhaust")) {
+                start(() -> sink = new long[1 << 28].length, "glutton");
+            } else if (isAskedTo("handle")) {
+                handleUrgentSignal();
             }
             Thread.sleep(10);
         }

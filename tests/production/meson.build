@@ -1,2 +1,4 @@
-product += executable('without_perf_events', 'without_perf_events.cpp', override_options: 'b_sanitize=none')
-suites += {'production': [files('attach_test.cpp', 'chunks_test.cpp', 'service.cpp', 'timers_test.cpp'), base]}
+product += without_perf_events
+suites += {'production': [
+  files('attach_test.cpp', 'chunks_test.cpp', 'containers_test.cpp', 'faults_test.cpp', 'service.cpp', 'timers_test.cpp'),
+  base]}

@@ -10,7 +10,7 @@ std::string start_service(const std::string& java) {
   return java + " Service >out 2>err & JVM=$!\n" + await("[ -e ready ] || ! kill -0 $JVM");
 }
 
-std::string without_perf_events() { return quote(build_path("tests/production/without_perf_events")) + " "; }
+std::string without_perf_events() { return quote(build_path("bench/without_perf_events")) + " "; }
 
 uint64_t samples_under(const Stacks& stacks, std::string_view thread, std::string_view frame) {
   uint64_t sum = 0;

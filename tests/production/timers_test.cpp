@@ -18,7 +18,7 @@ TEST_CASE("where perf_event_open is refused, the same command gives whole stacks
     const Stacks stacks = exported_stacks(scratch);
     check_worker(stacks);
     CHECK(samples_under(stacks, "started-after-the-attach", "Hot.mix") >= 5);
-    CHECK(samples_under(stacks, "reader", "Service.readZeros") >= 5);
+    CHECK(samples_under(stacks, "reader", "Service.readRandomBytes") >= 5);
     for (const std::string& perf : perfs())
       CHECK(samples_in(perf_leaves(scratch, perf, "perf.data")) == samples_in(stacks));
   }
