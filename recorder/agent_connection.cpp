@@ -9,17 +9,13 @@
 #include "perfdata/record_encoder.h"
 
 namespace jitprof::recorder {
-namespace {
-
-/// The JVM can claim any time. A thread that was stopped in the middle of a sample is late by less than this.
-constexpr uint64_t kOldestMessage = 3600 * kNsPerSecond;
-/// No tick is as long as this many periods, and no JVM may make us write without end.
-constexpr uint64_t kMostRepeats = 1000;
-
-}  // namespace
 
 AgentConnection::AgentConnection(Descriptor socket, const AgentTerms& terms)
-    : socket_(std::move(socket)), terms_(terms), pid_(channel::peer_of(socket_).pid), ids_(pid_) {}
+    : socket_(std::move(socket)),
+      terms_(terms),
+      pid_(channel::peer_of(socket_).pid),
+      ids_(pid_),
+      clock_offset_(clock_offset_of(pid_)) {}
 
 AgentConnection::~AgentConnection() {
   if (shared_ != nullptr) munmap(shared_, channel::shared_size(terms_.orders));
@@ -38,7 +34,16 @@ bool AgentConnection::map_shared_memory(const Descriptor& memory) {
   return true;
 }
 
-void AgentConnection::count_loss(uint64_t time) {
+// The JVM can claim any time, and one in the future would hold up the ring.
+uint64_t AgentConnection::time_of(uint64_t claimed) const {
+  const uint64_t time = claimed - clock_offset_;
+  return time >= hello_.time && time <= now_ns() ? time : std::max(batch_time_, hello_.time);
+}
+
+void AgentConnection::begin_batch(uint64_t time) {
+  batch_time_ = time;
+  batch_size_ = 0;
+  ids_.expect_new_threads();
   const uint64_t dropped = shared_ != nullptr ? shared_->dropped_samples.load() : 0;
   if (dropped <= counted_loss_ || record_.size() != 0) return;
   const uint64_t id = terms_.events.front().ids.front();
@@ -49,12 +54,11 @@ void AgentConnection::count_loss(uint64_t time) {
 
 std::optional<uint64_t> AgentConnection::front_time() {
   if (record_.size() != 0) return perfdata::time_of(record_.view(), terms_.events.front().attr);
-  const Bytes entry = shared_ != nullptr ? ring_.front() : Bytes();
+  // A JVM that writes as fast as we read must not keep us from all else.
+  const Bytes entry = shared_ != nullptr && batch_size_ < terms_.orders.ring_size ? ring_.front() : Bytes();
   if (entry.size() < sizeof(message_)) return std::nullopt;
   std::memcpy(static_cast<void*>(&message_), entry.data(), sizeof(message_));
-  const uint64_t now = now_ns();
-  if (message_.time < hello_.time || now - message_.time > kOldestMessage) message_.time = now;
-  return message_.time;
+  return message_.time = time_of(message_.time);
 }
 
 void AgentConnection::deliver_name(uint32_t tid, Bytes name, Stage& stage) const {
@@ -68,14 +72,17 @@ void AgentConnection::deliver_name(uint32_t tid, Bytes name, Stage& stage) const
   stage.on_record(record.view());
 }
 
-void AgentConnection::deliver_timer_sample(perfdata::Sample sample, Stage& stage) const {
+void AgentConnection::deliver_timer_sample(perfdata::Sample sample, Stage& stage) {
   const uint64_t interval = terms_.orders.timer_interval_ns;
   if (interval == 0) return;
   sample.id = terms_.events.front().ids.front();
   if (terms_.orders.only_system_time == 0) return stage.on_sample(0, sample);
   // Beside the kernel's samples, counts stay in proportion to time only if each sample has the same period.
   sample.period = interval;
-  for (uint64_t left = std::min(message_.amount / interval, kMostRepeats); left > 0; --left) {
+  static const uint64_t cpus = sysconf(_SC_NPROCESSORS_CONF);
+  const uint64_t possible_ns = (message_.time - hello_.time + kNsPerSecond) * cpus;
+  for (uint64_t left = message_.amount / interval; left > 0 && system_ns_ < possible_ns;
+       --left, system_ns_ += interval) {
     stage.on_labelled_sample(0, sample, jitdump::kSystemTimeFrame);
   }
 }
@@ -86,6 +93,7 @@ void AgentConnection::deliver_front(Stage& stage) {
     return record_.clear();
   }
   Cursor in(ring_.front());
+  batch_size_ += in.remaining();
   in.skip(sizeof(message_));
   const size_t text_size = std::min<uint64_t>(message_.text_size, channel::kMaxMessageText);
   const Bytes text = in.bytes(text_size);

@@ -33,14 +33,17 @@ class AgentConnection final : public Source {
 
   bool map_shared_memory(const Descriptor& memory);
   void deliver_name(uint32_t tid, Bytes name, Stage& stage) const;
-  void deliver_timer_sample(perfdata::Sample sample, Stage& stage) const;
-  /// Adds a record for the samples that the ring has dropped since the last call.
-  void count_loss(uint64_t time);
+  void deliver_timer_sample(perfdata::Sample sample, Stage& stage);
+  /// `time` is before the batch's end. Adds a record for the samples that the ring has dropped since the last one.
+  void begin_batch(uint64_t time);
+  /// On our clock.
+  uint64_t time_of(uint64_t claimed) const;
 
   Descriptor socket_;
   const AgentTerms& terms_;
   uint32_t pid_;
   ThreadIds ids_;
+  int64_t clock_offset_;
   channel::Packet hello_;
   channel::SharedMemory* shared_ = nullptr;
   channel::Ring ring_;
@@ -50,8 +53,12 @@ class AgentConnection final : public Source {
   Encoder record_;
   /// Of the ring's front: a copy, which the JVM cannot change once it is checked.
   channel::Message message_{};
+  uint64_t batch_time_ = 0;
+  size_t batch_size_ = 0;
   uint64_t counted_loss_ = 0;
+  uint64_t system_ns_ = 0;
   std::optional<uint64_t> farewell_at_;
+  bool has_said_farewell_ = false;
   bool has_given_up_ = false;
   bool closed_ = false;
 };

@@ -62,10 +62,7 @@ double AgentHub::take_highest_fill() {
 }
 
 std::vector<AgentHub::Arrival> AgentHub::serve() {
-  for (AgentConnection& agent : agents_) {
-    agent.ids_.expect_new_threads();
-    agent.count_loss(served_at_);
-  }
+  for (AgentConnection& agent : agents_) agent.begin_batch(served_at_);
   served_at_ = now_ns();
   // Even an accept that finds nobody makes and frees a socket.
   polled_.clear();
@@ -92,8 +89,8 @@ std::vector<AgentHub::Arrival> AgentHub::serve() {
 }
 
 void AgentHub::handle(AgentConnection& agent, const channel::Packet& packet) {
-  if (packet.type == PacketType::kFarewell) {
-    agent.farewell_at_ = std::min(packet.time, now_ns());
+  if (packet.type == PacketType::kFarewell && !std::exchange(agent.has_said_farewell_, true)) {
+    agent.farewell_at_ = agent.time_of(packet.time);
   } else if (packet.type == PacketType::kProblem && !std::exchange(agent.has_given_up_, true)) {
     notes_.push_back(fmt::format("The agent in JVM {} gave up: {}.", agent.pid(), packet.text.data()));
   }
@@ -107,7 +104,7 @@ bool AgentHub::welcome(AgentConnection& agent, const channel::Packet& hello, cha
   // A second copy of the library in one JVM has nothing to add.
   if (agent_in(agent.pid()) != nullptr || !agent.map_shared_memory(attachments[0])) return false;
   agent.hello_ = hello;
-  agent.hello_.time = std::min(hello.time, now_ns());
+  agent.hello_.time = std::min(hello.time - agent.clock_offset_, now_ns());
   if (struct statfs system{}; fstatfs(attachments[1].get(), &system) == 0 && system.f_type == PROC_SUPER_MAGIC) {
     agent.memory_ = std::move(attachments[1]);
   }
@@ -115,6 +112,8 @@ bool AgentHub::welcome(AgentConnection& agent, const channel::Packet& hello, cha
 
   channel::Attachments lent;
   try {
+    // A dump on another clock would give wrong names. Without its files the agent stops, and we read the code.
+    if (hello.dump == channel::DumpPlace::kRecordersFiles && agent.clock_offset_ != 0) return false;
     if (hello.dump == channel::DumpPlace::kRecordersFiles && terms_.orders.describes_code != 0) {
       DumpFiles files = create_dump_files(jit_folder_, "", agent.pid());
       encode_marker(agent.record_, terms_.events.front().attr, agent.pid(), agent.hello_.time, files.dump_path);

@@ -42,8 +42,8 @@ AttachTarget::AttachTarget(RunningJvm jvm)
   has_readable_memory_ = memory.failure() == 0;
 
   Libraries libraries;
-  const unwind::CallFrameTable* table = libraries.of(mapping, memory).table();
-  is_hotspot_ = table == nullptr || table->file().exported_symbol("gHotSpotVMStructs");
+  const unwind::CallFrameTable* table = libraries.of(mapping, memory)->table();
+  is_hotspot_ = table != nullptr && table->file().exported_symbol("gHotSpotVMStructs");
   warns_of_agents_ = table == nullptr || table->file().exported_symbol("JVM_VirtualThreadStart");
   if (table != nullptr && has_readable_memory_) {
     read_options(memory, JvmLibrary{&table->file(), load_bias(table->file(), mapping).value_or(0)}.read_layout(memory));
@@ -53,12 +53,11 @@ AttachTarget::AttachTarget(RunningJvm jvm)
 }
 
 void AttachTarget::read_options(hotspot::Memory& memory, const hotspot::VmLayout& layout) {
-  const auto is_on = [&](const hotspot::VmFlag& flag) { return memory.value<uint8_t>(flag.address) != 0; };
-  const hotspot::VmFlag loading = hotspot::find_flag(memory, layout, "EnableDynamicAgentLoading");
-  disables_attach_ = is_on(hotspot::find_flag(memory, layout, "DisableAttachMechanism"));
-  reduces_signals_ = is_on(hotspot::find_flag(memory, layout, "ReduceSignalUsage"));
-  disables_agents_ = loading.address != 0 && !is_on(loading);
-  warns_of_agents_ = warns_of_agents_ && loading.is_default;
+  has_started_ = has_started_ && (!layout.call_stub_return || memory.static_field(layout.call_stub_return) != 0);
+  disables_attach_ = hotspot::is_flag_on(memory, layout, "DisableAttachMechanism");
+  reduces_signals_ = hotspot::is_flag_on(memory, layout, "ReduceSignalUsage");
+  disables_agents_ = !hotspot::is_flag_on(memory, layout, "EnableDynamicAgentLoading", true);
+  warns_of_agents_ = warns_of_agents_ && hotspot::find_flag(memory, layout, "EnableDynamicAgentLoading").is_default;
 }
 
 void AttachTarget::read_options_as_text() {
@@ -72,7 +71,12 @@ void AttachTarget::read_options_as_text() {
 
 void AttachTarget::check_attachable() const {
   const TaskStatus status(pid());
-  if (!is_hotspot_) throw Error(fmt::format("JVM {} is not HotSpot", pid()), "Start it under jitprof record.");
+  if (!is_hotspot_)
+    throw Error(fmt::format("JVM {} is not known to be HotSpot", pid()), "Start it under jitprof record.");
+  if (!has_started_) {
+    throw Error(fmt::format("process {} has loaded libjvm.so, but has not started a JVM", pid()),
+                "Try again once it has.");
+  }
   if (geteuid() != 0 && (status.user() != geteuid() || status.group() != getegid())) {
     throw Error(fmt::format("JVM {} belongs to another user or group, {}:{}", pid(), status.user(), status.group()),
                 "Run jitprof with those ids, or as root.");

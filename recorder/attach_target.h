@@ -32,7 +32,8 @@ class AttachTarget {
 
   RunningJvm jvm_;
   Descriptor handle_;
-  bool is_hotspot_ = true;
+  bool is_hotspot_ = false;
+  bool has_started_ = jvm_.has_code_cache;
   bool has_readable_memory_ = false;
   bool warns_of_agents_ = false;
   bool disables_attach_ = false;

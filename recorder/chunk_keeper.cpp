@@ -14,26 +14,23 @@
 #include "recorder/command.h"
 
 namespace jitprof::recorder {
-namespace {
 
 namespace fs = std::filesystem;
 
-uint64_t size_of(const std::string& recording, bool counts_shared_files) {
-  uint64_t size = 0;
-  const auto add = [&](const std::string& path) {
+ChunkSize size_of(const std::string& recording) {
+  ChunkSize size;
+  const auto add = [&](const fs::path& path, bool is_library) {
     struct stat status{};
-    if (lstat(path.c_str(), &status) == 0 && (status.st_nlink == 1 || counts_shared_files)) size += status.st_size;
+    if (lstat(path.c_str(), &status) == 0) (is_library ? size.libraries[status.st_ino] : size.own) += status.st_size;
   };
-  add(recording);
+  add(recording, false);
   std::error_code gone;
   for (fs::recursive_directory_iterator entry(jit_folder_of(recording), gone), end; entry != end;
        entry.increment(gone)) {
-    add(entry->path());
+    add(entry->path(), entry->path().extension() == ".so");
   }
   return size;
 }
-
-}  // namespace
 
 std::string new_chunk_path(const std::string& base) {
   constexpr uint64_t kStep = 10 * kNsPerMs;
@@ -47,10 +44,17 @@ std::string new_chunk_path(const std::string& base) {
   }
 }
 
-uint64_t own_size_of(const std::string& recording) { return size_of(recording, false); }
-
 ChunkKeeper::~ChunkKeeper() {
-  while (advance(true)) continue;
+  sigset_t awaited;
+  sigemptyset(&awaited);
+  for (const int number : {SIGCHLD, SIGINT, SIGTERM}) sigaddset(&awaited, number);
+  while (tend()) {
+    const int number = sigwaitinfo(&awaited, nullptr);
+    if (number != SIGINT && number != SIGTERM) continue;
+    kill(-command_, SIGTERM);
+    tell_(fmt::format("Stopped the command for {}. It has not run for any later chunk.", command_path_));
+    break;
+  }
 }
 
 void ChunkKeeper::add(const std::string& path) {
@@ -58,8 +62,8 @@ void ChunkKeeper::add(const std::string& path) {
   const bool is_capped = options_.max_count != 0 || options_.max_total_size != 0;
   if (!is_capped && options_.command.empty()) return;
   if (!is_capped) std::erase_if(chunks_, [](const Chunk& chunk) { return !chunk.awaits_command; });
-  chunks_.push_back({.path = path, .size = own_size_of(path), .awaits_command = !options_.command.empty()});
-  advance(false);
+  chunks_.push_back({.path = path, .size = size_of(path), .awaits_command = !options_.command.empty()});
+  tend();
   apply_caps();
 }
 
@@ -82,8 +86,8 @@ void ChunkKeeper::start_command(Chunk& chunk) {
   tell_(fmt::format("Cannot start /bin/sh for {}: {}.", chunk.path, std::strerror(error)));
 }
 
-bool ChunkKeeper::advance(bool waits) {
-  if (int status = 0; command_ != 0 && waitpid(command_, &status, waits ? 0 : WNOHANG) != 0) {
+bool ChunkKeeper::tend() {
+  if (int status = 0; command_ != 0 && waitpid(command_, &status, WNOHANG) != 0) {
     command_ = 0;
     if (status != 0)
       tell_(fmt::format("The command for {} ended with status {}.", command_path_, shell_status(status)));
@@ -96,15 +100,22 @@ bool ChunkKeeper::advance(bool waits) {
   return command_ != 0;
 }
 
+uint64_t ChunkKeeper::total_size() const {
+  ChunkSize total;
+  for (const Chunk& chunk : chunks_) {
+    total.own += chunk.size.own;
+    total.libraries.insert(chunk.size.libraries.begin(), chunk.size.libraries.end());
+  }
+  for (const auto& [inode, size] : total.libraries) total.own += size;
+  return total.own;
+}
+
 // The newest chunk always stays, and so does the one that a command is reading.
 void ChunkKeeper::apply_caps() {
   if (chunks_.empty()) return;
-  // Libraries from a container are one file, linked into each chunk.
-  uint64_t total = size_of(chunks_.back().path, true);
-  for (const Chunk& chunk : chunks_) total += &chunk != &chunks_.back() ? chunk.size : 0;
   const auto is_over = [&] {
     return (options_.max_count != 0 && chunks_.size() > options_.max_count + (command_ != 0 ? 1 : 0)) ||
-           (options_.max_total_size != 0 && total > options_.max_total_size);
+           (options_.max_total_size != 0 && total_size() > options_.max_total_size);
   };
   for (auto chunk = chunks_.begin(); chunk + 1 != chunks_.end() && is_over();) {
     if (chunk->path == command_path_) {
@@ -115,7 +126,6 @@ void ChunkKeeper::apply_caps() {
     std::error_code ignored;
     fs::remove(chunk->path, ignored);
     fs::remove_all(jit_folder_of(chunk->path), ignored);
-    total -= chunk->size;
     chunk = chunks_.erase(chunk);
   }
 }

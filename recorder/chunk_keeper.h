@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -28,31 +29,35 @@ struct ChunkOptions {
 /// As perf names them: BASE.YYYYMMDDHHMMSScc. No file has the name yet.
 std::string new_chunk_path(const std::string& base);
 
-/// The bytes of a recording and its folder, without files that other chunks share.
-uint64_t own_size_of(const std::string& recording);
+struct ChunkSize {
+  uint64_t own = 0;
+  /// By inode, since chunks share their copies of libraries.
+  std::map<uint64_t, uint64_t> libraries;
+};
+
+ChunkSize size_of(const std::string& recording);
 
 /// Looks after this recording's finished chunks: runs the command on each in turn, and deletes the oldest past a cap.
 class ChunkKeeper {
  public:
   ChunkKeeper(ChunkOptions options, Tell tell) : options_(std::move(options)), tell_(std::move(tell)) {}
   ChunkKeeper(const ChunkKeeper&) = delete;
-  /// Waits for the commands.
+  /// Waits for the commands, unless SIGINT or SIGTERM comes. Those must be blocked.
   ~ChunkKeeper();
 
   void add(const std::string& path);
-  /// Often. It never waits.
-  void tend() { advance(false); }
+  /// Often. It never waits. Returns whether a command runs.
+  bool tend();
 
  private:
   struct Chunk {
     std::string path;
-    uint64_t size;
+    ChunkSize size;
     bool awaits_command;
   };
 
-  /// Returns whether a command runs.
-  bool advance(bool waits);
   void start_command(Chunk& chunk);
+  uint64_t total_size() const;
   void apply_caps();
 
   ChunkOptions options_;

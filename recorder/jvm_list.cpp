@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "recorder/mapped_file.h"
 #include "recorder/proc_files.h"
+#include "symbols/process_table.h"
 
 namespace jitprof::recorder {
 namespace {
@@ -26,6 +27,7 @@ std::optional<RunningJvm> scan(uint32_t pid) {
   RunningJvm jvm{.pid = pid};
   const bool is_read = for_each_code_mapping(pid, [&](const perfdata::Mmap& mapping) {
     jvm.uses_musl |= base_name(mapping.path).starts_with("ld-musl-");
+    jvm.has_code_cache |= symbols::is_anonymous(mapping.path);
     if (base_name(mapping.path) != "libjvm.so" || !jvm.library_path.empty()) return;
     jvm.library_path = mapping.path;
     jvm.library = mapping;
@@ -97,7 +99,8 @@ std::optional<RunningJvm> jvm_in(uint32_t pid) {
 std::vector<RunningJvm> running_jvms() {
   std::vector<RunningJvm> jvms;
   for (const uint32_t pid : running_processes()) {
-    if (std::optional<RunningJvm> jvm = scan(pid); jvm && !jvm->library_path.empty()) jvms.push_back(std::move(*jvm));
+    if (std::optional<RunningJvm> jvm = scan(pid); jvm && !jvm->library_path.empty() && jvm->has_code_cache)
+      jvms.push_back(std::move(*jvm));
   }
   std::ranges::sort(jvms, {}, &RunningJvm::pid);
   return jvms;

@@ -15,6 +15,8 @@ struct RunningJvm {
   /// That library's code, with no path.
   perfdata::Mmap library;
   bool uses_musl = false;
+  /// A program can link the library and never make a VM.
+  bool has_code_cache = false;
 
   /// Its main class, jar or module, or the name of a tool such as javac.
   std::string main_name() const;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -12,8 +13,13 @@
 namespace jitprof::recorder {
 namespace {
 
-/// A libjvm with all its debug information has half of this. A container's sparse file must not fill our disk.
-constexpr off_t kLargestCopy = 1 << 30;
+/// 0 for a file that would fill our disk at no cost to its owner. A libjvm with all its debug information has 500 MB.
+off_t size_to_copy(const Descriptor& file) {
+  constexpr off_t kLargestCopy = 1 << 30;
+  struct stat status{};
+  const bool is_modest = fstat(file.get(), &status) == 0 && status.st_size <= kLargestCopy;
+  return is_modest && status.st_size / 16 <= (status.st_blocks + 1024) * 512 ? status.st_size : 0;
+}
 
 // Libraries that come in a jar are unpacked, loaded and deleted at once.
 std::optional<MappedElf> rebuild(const perfdata::Mmap& mapping, hotspot::Memory& memory) {
@@ -34,8 +40,7 @@ void Library::keep_in(const std::string& jit_folder) {
   // Chunks share one copy.
   if (kept_in_.empty() || link(symbols::library_copy_path(kept_in_, identity_).c_str(), path.c_str()) != 0) {
     const Descriptor source(open(path_of(original_).c_str(), O_RDONLY | O_CLOEXEC));
-    const off_t size = lseek(source.get(), 0, SEEK_END);
-    if (size > 0 && size <= kLargestCopy) {
+    if (const off_t size = size_to_copy(source)) {
       OutputFile copy(path);
       ssize_t sent = 0;
       for (off_t done = 0; (sent = sendfile(copy.descriptor().get(), source.get(), &done, size - done)) > 0;) continue;
@@ -46,21 +51,26 @@ void Library::keep_in(const std::string& jit_folder) {
   kept_in_ = jit_folder;
 }
 
-Library& Libraries::of(const perfdata::Mmap& mapping, hotspot::Memory& memory) {
+void Libraries::forget_unused() {
+  std::erase_if(libraries_, [](const auto& entry) { return entry.second.use_count() == 1; });
+}
+
+std::shared_ptr<Library> Libraries::of(const perfdata::Mmap& mapping, hotspot::Memory& memory) {
   // Each forked JVM may unpack the same library under a name of its own.
   const std::string build_id(text_of(mapping.build_id.bytes()));
   const auto [entry, is_new] =
       libraries_.try_emplace({std::string(build_id.empty() ? mapping.path : ""), build_id, mapping.inode});
-  Library& library = entry->second;
+  if (is_new) entry->second = std::make_shared<Library>();
+  Library& library = *entry->second;
   if (is_new || (!library.table_ && !build_id.empty())) {
     std::optional<MappedElf> found = open_mapped_file(mapping);
     if (!found) found = rebuild(mapping, memory);
-    if (!found) return library;
+    if (!found) return entry->second;
     library.identity_ = entry->first;
     library.table_ = std::make_unique<unwind::CallFrameTable>(std::move(found->file));
     library.original_ = std::move(found->foreign_place);
   }
-  return library;
+  return entry->second;
 }
 
 }  // namespace jitprof::recorder

@@ -30,10 +30,12 @@ class Library {
 class Libraries {
  public:
   /// `memory` is that of the mapping's process.
-  Library& of(const perfdata::Mmap& mapping, hotspot::Memory& memory);
+  std::shared_ptr<Library> of(const perfdata::Mmap& mapping, hotspot::Memory& memory);
+  /// Closes those that nobody else holds.
+  void forget_unused();
 
  private:
-  std::map<symbols::FileIdentity, Library> libraries_;
+  std::map<symbols::FileIdentity, std::shared_ptr<Library>> libraries_;
 };
 
 }  // namespace jitprof::recorder

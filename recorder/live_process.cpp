@@ -20,6 +20,7 @@ LiveProcess::LiveProcess(uint32_t pid, DefinitionContext& context, std::function
 
 void LiveProcess::inherit_mappings(const LiveProcess& parent) {
   code_.inherit_mappings(parent.code_);
+  libraries_ = parent.libraries_;
   copied_ = parent.copied_;
   is_forked_jvm_ = parent.has_generated_code_ || parent.is_forked_jvm_;
 }
@@ -29,7 +30,7 @@ void LiveProcess::map(const perfdata::Mmap& mapping, Libraries& libraries) {
     has_generated_code_ = has_jvm_library();
     return code_.map_anonymous(mapping.address, mapping.size);
   }
-  Library& library = libraries.of(mapping, memory_);
+  Library& library = **libraries_.insert(libraries.of(mapping, memory_)).first;
   const unwind::CallFrameTable* table = library.table();
   code_.map_file(mapping.address, mapping.size, mapping.file_offset, table);
   if (library.needs_copy()) copied_.assign(mapping.address, mapping.address + mapping.size, &library);
@@ -92,13 +93,21 @@ void LiveProcess::restart() {
   live_jvm_->compiled().restart();
 }
 
+WholeThreadNames* LiveProcess::thread_names() { return live_jvm_ ? live_jvm_->thread_names() : nullptr; }
+
+// It gets its parent's name, also if its own has been read already.
+void LiveProcess::add_thread(uint32_t tid) {
+  if (thread_names() != nullptr) thread_names()->forget(tid);
+  threads_.insert(tid);
+}
+
 bool LiveProcess::end_thread(uint32_t tid) {
-  if (WholeThreadNames* names = live_jvm_ ? live_jvm_->thread_names() : nullptr) names->on_exit(tid);
+  if (thread_names() != nullptr) thread_names()->forget(tid);
   return threads_.erase(tid) != 0 && threads_.empty();
 }
 
 void LiveProcess::on_short_name(uint32_t tid, std::string_view name) {
-  if (WholeThreadNames* names = live_jvm_ ? live_jvm_->thread_names() : nullptr) names->on_short_name(tid, name);
+  if (thread_names() != nullptr) thread_names()->on_short_name(tid, name);
 }
 
 // The kernel's copy stops at a page that was never touched, as in a large buffer. Reading it from here maps the

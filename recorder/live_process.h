@@ -44,7 +44,7 @@ class LiveProcess final : public unwind::FrameNamer {
   /// Why this JVM's stacks cannot be whole, as a sentence; empty if they can.
   std::string problem() const;
 
-  void add_thread(uint32_t tid) { threads_.insert(tid); }
+  void add_thread(uint32_t tid);
   /// Returns whether it was the last. Threads whose start was lost do not count.
   bool end_thread(uint32_t tid);
   void on_short_name(uint32_t tid, std::string_view name);
@@ -52,11 +52,13 @@ class LiveProcess final : public unwind::FrameNamer {
  private:
   uint64_t interpreted(const unwind::InterpretedFrame& frame) override;
 
+  WholeThreadNames* thread_names();
   void fill_hole(const unwind::StackCopy& copy);
   std::string_view root_for(unwind::Ending ending, bool copy_was_full) const;
 
   uint32_t pid_;
   DefinitionContext& context_;
+  std::set<std::shared_ptr<Library>> libraries_;
   ProcessMemory memory_;
   unwind::CodeMap code_;
   FrameDefinitions definitions_;

@@ -2,6 +2,7 @@
 
 #include "jitdump/side_format.h"
 #include "perfdata/record_encoder.h"
+#include "recorder/proc_files.h"
 
 namespace jitprof::recorder {
 
@@ -37,7 +38,11 @@ void LiveState::on_record(Bytes record) {
   }
 }
 
-void LiveState::restate(const perf_event_attr& attr, Stage& stage) const {
+void LiveState::restate(const perf_event_attr& attr, Stage& stage) {
+  // Their ends were lost. One that has ended just now may still have samples in this chunk.
+  std::erase_if(processes_, [](const auto& entry) { return entry.second.was_gone && is_gone(entry.first); });
+  for (auto& [pid, process] : processes_) process.was_gone = is_gone(pid);
+
   Encoder record;
   const auto deliver = [&] {
     stage.on_record(record.view());

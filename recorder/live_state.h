@@ -13,13 +13,14 @@ class LiveState {
  public:
   void on_record(Bytes record);
   /// As records from before the recording, with the trailer that `attr` asks for.
-  void restate(const perf_event_attr& attr, Stage& stage) const;
+  void restate(const perf_event_attr& attr, Stage& stage);
 
  private:
   struct Process {
     std::map<uint32_t, std::string> thread_names;
     /// Each range has the record that mapped it.
     symbols::AddressMap<std::string> mappings;
+    bool was_gone = false;
   };
 
   void fork(const perfdata::Task& task);

@@ -79,7 +79,7 @@ bool Output::is_due() const {
   // The chunk that is being written comes on top of the cap, so it must stay small beside it.
   const uint64_t size = std::min(chunks.size - 1, chunks.max_total_size / 4 - 1);
   return (chunks.interval_ns != 0 && now_ns() >= counter_at_start_.time + chunks.interval_ns) ||
-         (size != UINT64_MAX && own_size_of(path()) > size);
+         (size != UINT64_MAX && size_of(path()).own > size);
 }
 
 void Output::finish(jitdump::Summary summary) {

@@ -5,6 +5,7 @@
 
 #include <charconv>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -36,6 +37,8 @@ std::vector<uint32_t> running_processes() {
   return pids;
 }
 
+bool is_gone(uint32_t pid) { return getpgid(static_cast<pid_t>(pid)) < 0 && errno == ESRCH; }
+
 std::vector<std::string> command_line_of(uint32_t pid) {
   const std::string text = read_proc_file(pid, "cmdline");
   const std::vector<std::string_view> words = split(text, {"\0", 1});
@@ -45,6 +48,13 @@ std::vector<std::string> command_line_of(uint32_t pid) {
 std::string short_name_of(uint32_t tid) {
   const std::string line = read_proc_file(tid, "comm");
   return line.substr(0, line.size() - 1);
+}
+
+// The first line is: monotonic SECONDS NANOSECONDS
+int64_t clock_offset_of(uint32_t pid) {
+  const std::string text = read_proc_file(pid, "timens_offsets");
+  const std::vector<std::string_view> words = split(text, " \n");
+  return words.size() < 3 ? 0 : std::atoll(words[1].data()) * int64_t{kNsPerSecond} + std::atoll(words[2].data());
 }
 
 // A line is: START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH

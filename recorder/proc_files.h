@@ -18,9 +18,14 @@ std::string read_proc_file(uint32_t task, std::string_view name);
 std::optional<int64_t> kernel_setting(const std::string& name);
 
 std::vector<uint32_t> running_processes();
+/// Whether no process has this id, not even one that has ended and awaits its parent.
+bool is_gone(uint32_t pid);
 std::vector<std::string> command_line_of(uint32_t pid);
 /// The kernel's 15 bytes.
 std::string short_name_of(uint32_t tid);
+
+/// How far its monotonic clock is ahead of the kernel's, as after it was restored from a checkpoint.
+int64_t clock_offset_of(uint32_t pid);
 
 /// Calls `visit` for each executable mapping, spelled as the kernel's records would have it, but with no build id.
 /// False, with errno set, if the process has ended or may not be looked at.

@@ -17,6 +17,7 @@ namespace {
 
 /// With the drain interval, a killed recorder loses less than a second.
 constexpr uint64_t kCheckpointInterval = 500 * kNsPerMs;
+constexpr uint64_t kSweepInterval = 20 * kNsPerSecond;
 /// After a chunk could not be written.
 constexpr uint64_t kRetryInterval = 2 * kNsPerSecond;
 
@@ -58,7 +59,7 @@ class Session final : Stage, Setting {
     }
     intake_.stop();
     guard_output([&] { finish(); });
-    if (is_over_) command.end_if_sleep();
+    if (is_over_ && !options.scope.is_command()) command.end_if_sleep();
   }
 
  private:
@@ -116,6 +117,10 @@ class Session final : Stage, Setting {
     next_checkpoint_ = now_ns() + kCheckpointInterval;
     is_over_ = ledger_.have_targets_ended() || is_short_of_memory();
     if (is_over_) return;
+    if (now_ns() > next_sweep_) {
+      next_sweep_ = now_ns() + kSweepInterval;
+      walker_.sweep();
+    }
     if (output.is_open()) output.checkpoint(ledger_.summary());
     if (options.chunks && (!output.is_open() || is_asked_to_switch || output.is_due())) switch_chunk();
   }
@@ -152,6 +157,7 @@ class Session final : Stage, Setting {
   } catch (const Error& error) {
     const uint64_t lost = output.abandon();
     if (!options.chunks) {
+      if (!options.scope.is_command()) command.end_if_sleep();
       throw Error(fmt::format("{}; recording stopped there, and its last {} samples are lost", error.what(), lost),
                   error.remedy());
     }
@@ -166,6 +172,7 @@ class Session final : Stage, Setting {
   StackWalker walker_;
   Ledger ledger_;
   uint64_t next_checkpoint_ = 0;
+  uint64_t next_sweep_ = now_ns() + kSweepInterval;
   bool is_over_ = false;
   bool has_told_of_failure_ = false;
 };

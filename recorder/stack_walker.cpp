@@ -143,6 +143,15 @@ void StackWalker::on_labelled_sample(uint32_t event, const perfdata::Sample& sam
   next_.on_sample(event, walked);
 }
 
+void StackWalker::sweep() {
+  std::vector<uint32_t> ended;
+  for (auto& [pid, entry] : processes_) {
+    if (std::exchange(entry.was_gone, is_gone(pid)) && entry.was_gone) ended.push_back(pid);
+  }
+  for (const uint32_t pid : ended) retire(pid);
+  libraries_.forget_unused();
+}
+
 void StackWalker::flush() {
   for (const auto& [pid, entry] : processes_) entry.process->flush();
 }

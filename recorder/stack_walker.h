@@ -25,6 +25,9 @@ class StackWalker final : public Stage {
   void on_labelled_sample(uint32_t event, const perfdata::Sample& sample, std::string_view label) override;
   void on_record(Bytes record) override;
 
+  /// Drops the processes that were gone at the previous call and whose end was lost, and libraries that none has.
+  void sweep();
+
   /// Writes the definitions of the frames so far. Throws Error.
   void flush();
   /// Adds to the notes what is amiss with the processes that still run.
@@ -34,6 +37,7 @@ class StackWalker final : public Stage {
   struct Entry {
     std::unique_ptr<LiveProcess> process;
     uint64_t batch = 0;
+    bool was_gone = false;
   };
 
   Entry& entry_of(uint32_t pid);

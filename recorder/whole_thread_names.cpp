@@ -26,7 +26,8 @@ void WholeThreadNames::read() {
     const uint32_t tid = thread.name.empty() ? 0 : ids_.ours(thread.tid);
     if (tid == 0) continue;
     Known& known = known_[tid];
-    if (!thread.name.starts_with(known.start) || std::exchange(known.name, thread.name) == thread.name) continue;
+    const bool fits = context_.time > known.start_holds_until || thread.name.starts_with(known.start);
+    if (!fits || std::exchange(known.name, thread.name) == thread.name) continue;
     Encoder record;
     perfdata::encode_comm(record, context_.attr, {.pid = pid_, .tid = tid, .name = thread.name},
                           {.pid = pid_, .tid = tid, .time = context_.time - 1});
@@ -45,8 +46,13 @@ void WholeThreadNames::before_sample(uint32_t tid) {
 }
 
 void WholeThreadNames::on_short_name(uint32_t tid, std::string_view name) {
-  const bool is_whole = name.size() < kKernelNameSize;
-  known_[tid] = {.start = std::string(name), .fresh_until = is_whole ? UINT64_MAX : 0, .is_wanted = !is_whole};
+  // JDK 8 leaves every thread the launcher's name.
+  if (!names_threads_itself_) return forget(tid);
+  const uint64_t until = now_ns() + kNameLifetime;
+  known_[tid] = {.start = std::string(name),
+                 .start_holds_until = until,
+                 .fresh_until = until,
+                 .is_wanted = name.size() >= kKernelNameSize};
 }
 
 }  // namespace jitprof::recorder

@@ -10,7 +10,7 @@ namespace jitprof::recorder {
 class WholeThreadNames {
  public:
   WholeThreadNames(const hotspot::Jvm& jvm, DefinitionContext& context, uint32_t pid)
-      : threads_(jvm), context_(context), pid_(pid), ids_(pid) {}
+      : threads_(jvm), context_(context), pid_(pid), ids_(pid), names_threads_itself_(jvm.version() > 8) {}
 
   /// Names the threads that have none yet, and those whose samples have asked for it.
   void read();
@@ -18,12 +18,13 @@ class WholeThreadNames {
   void before_sample(uint32_t tid);
   /// The thread has given the kernel this name.
   void on_short_name(uint32_t tid, std::string_view name);
-  void on_exit(uint32_t tid) { known_.erase(tid); }
+  void forget(uint32_t tid) { known_.erase(tid); }
 
  private:
   struct Known {
     /// As the kernel last reported it. The heap is read later, when the thread may be on to its next name.
     std::string start;
+    uint64_t start_holds_until = 0;
     std::string name;
     uint64_t fresh_until = 0;
     bool is_wanted = true;
@@ -33,6 +34,7 @@ class WholeThreadNames {
   DefinitionContext& context_;
   uint32_t pid_;
   ThreadIds ids_;
+  bool names_threads_itself_;
   std::unordered_map<uint32_t, Known> known_;
   uint64_t next_read_ = 0;
 };

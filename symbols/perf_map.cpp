@@ -15,6 +15,9 @@
 namespace jitprof::symbols {
 namespace {
 
+/// Some five million functions. Any process can make a sparse file of any size.
+constexpr off_t kLargestMap = 512 << 20;
+
 constexpr std::string_view kBlanks = " \t\r";
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kSharedFolder = "/tmp";
@@ -178,6 +181,8 @@ void PerfMaps::collect() {
           fmt::format("{} was not written while process {} ran, so it is not used. If it is that process's, "
                       "put it in {}/.",
                       path, pid, own_folder));
+    } else if (status.st_size > kLargestMap) {
+      notes_.add(fmt::format("{} is over {} MB, so it is not used.", path, kLargestMap >> 20));
     } else if (std::optional<std::string> text = read_file(fmt::format("/proc/self/fd/{}", place.get()))) {
       files_[pid] = {.path = path, .text = std::move(*text), .process_started_at = life->start};
     } else {

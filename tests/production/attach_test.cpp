@@ -125,6 +125,30 @@ TEST_CASE("a process that is no JVM is profiled as native code, and never signal
   CHECK(samples_under(exported_stacks(scratch), "bash", "main") >= 10);
 }
 
+TEST_CASE("nor is one that has only loaded the JVM's library") {
+  const Scratch scratch;
+  const Result result =
+      scratch.run("LD_PRELOAD=$(find -L " + quote(jdks().front().home) + " -path '*/server/libjvm.so' | head -1) " +
+                  "bash -c 'trap \"touch signalled\" QUIT; touch ready; while [ ! -e stop ]; do :; done' & JVM=$!\n" +
+                  await("[ -e ready ]") + kAttach + "--agent always" + kStopService + "; [ ! -e signalled ]");
+  CHECK(result.status == 0);
+  CHECK_MESSAGE(contains(result.err, "has not started a JVM"), result.err);
+}
+
+TEST_CASE("a JVM with a clock of its own is named, from outside and on timers") {
+  const Scratch scratch;
+  const std::string java = "unshare --time --monotonic 100000 --fork " + jdks().front().java();
+  SKIP_UNLESS(scratch.run(java + "-version").status == 0, "time namespaces cannot be made");
+  SUBCASE("at launch") {
+    scratch.output_of("(" + await("[ -e ready ]") + "sleep 0.4; touch stop) & jitprof record " + java + "Service");
+  }
+  SUBCASE("on timers") {
+    scratch.output_of(start_service(java) + without_perf_events() +
+                      "jitprof record -F 999 --duration 0.5 -p $(cat /proc/$JVM/task/$JVM/children)" + kStopService);
+  }
+  check_worker(exported_stacks(scratch));
+}
+
 TEST_CASE("recording ends with the process, or at a signal") {
   const Scratch scratch;
   const std::string start = start_service(jdks().front().java());
