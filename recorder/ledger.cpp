@@ -19,6 +19,19 @@ std::string timer_note(const FileWriter::Counts& counts, uint64_t cpu_ns) {
       100 * sampled / std::max({static_cast<double>(cpu_ns), sampled, 1.0}));
 }
 
+// The kernel starts each thread with a whole period to go.
+std::string coverage_note(const FileWriter::Counts& counts, uint64_t cpu_ns, const perf_event_attr& attr) {
+  constexpr double kUsualCoverage = 0.8;
+  constexpr uint64_t kEnoughSamples = 200;
+  const uint64_t period = attr.freq ? kNsPerSecond / attr.sample_freq : attr.sample_period;
+  const double coverage = static_cast<double>(counts.weight + counts.lost * period) / static_cast<double>(cpu_ns + 1);
+  if (coverage > kUsualCoverage || cpu_ns / period < kEnoughSamples) return {};
+  return fmt::format(
+      "The samples have only {:.0f}% of the CPU time. A thread or process that uses less than {:.3g} ms gets "
+      "none. Raise -F, or record with -a.",
+      100 * coverage, static_cast<double>(period) / kNsPerMs);
+}
+
 }  // namespace
 
 Ledger::Ledger(const RecordOptions& options, const Plan& plan, const std::vector<uint32_t>& targets,
@@ -88,6 +101,12 @@ jitdump::Summary Ledger::close_file(const FileWriter::Counts& counts) {
   if (plan_.timers == Timers::kAllTime && counts.first_event_samples != 0) {
     closed.notes.push_back(timer_note(counts, closed.user_ns + closed.system_ns));
     if (!std::exchange(has_told_rate_, true)) options_.tell(closed.notes.back());
+  }
+  const perf_event_attr& first = intake_.events().front().attr;
+  if (plan_.timers != Timers::kAllTime && first.type == PERF_TYPE_SOFTWARE &&
+      first.config <= PERF_COUNT_SW_TASK_CLOCK) {
+    const uint64_t cpu_ns = (first.exclude_user ? 0 : closed.user_ns) + (first.exclude_kernel ? 0 : closed.system_ns);
+    if (std::string note = coverage_note(counts, cpu_ns, first); !note.empty()) closed.notes.push_back(std::move(note));
   }
   return closed;
 }

@@ -52,8 +52,8 @@ public class Service {
         }
         announce("crowded");
         while (true) {
-            start(() -> sink = inner(inner(sink)), "short-lived");
-            LockSupport.parkNanos(200_000);
+            start(() -> Hot.run(1000), "short-lived");
+            LockSupport.parkNanos(10_000_000);
         }
     }
 

@@ -110,7 +110,7 @@ TEST_CASE("5,000 threads and many short-lived ones are profiled, or refused with
               "needs more open files");
   const Stacks stacks = exported_stacks(scratch);
   check_worker(stacks);
-  CHECK(samples_under(stacks, "short-lived", "Spin.work") > 0);
+  CHECK(samples_under(stacks, "short-lived", "Hot.run") > 0);
 }
 
 TEST_CASE("JFR and another agent work beside an attach") {
