@@ -96,9 +96,11 @@ void RecorderLink::close() {
   socket_ = Descriptor();
 }
 
-bool RecorderLink::receive(channel::Attachments& files) {
+bool RecorderLink::receive(std::optional<channel::Attachments>& files) {
+  channel::Attachments attachments;
   channel::Packet packet;
-  const channel::Received received = channel::receive_packet(socket_, packet, files);
+  const channel::Received received = channel::receive_packet(socket_, packet, attachments);
+  if (received == channel::Received::kPacket && packet.type == PacketType::kWelcome) files = std::move(attachments);
   if (received == channel::Received::kPacket && packet.type == PacketType::kFarewell) farewell_returned_ = true;
   return received != channel::Received::kClosed;
 }

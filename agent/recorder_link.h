@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "channel/ring.h"
 #include "channel/socket.h"
 
@@ -21,7 +23,7 @@ class RecorderLink {
   /// For the thread that will call close().
   const Descriptor& socket() const { return socket_; }
   /// Handles what the recorder sent, putting a welcome's dump and side file into `files`. False once it has left.
-  bool receive(channel::Attachments& files);
+  bool receive(std::optional<channel::Attachments>& files);
 
   void name_thread(uint32_t tid, std::string_view name);
   /// Sends the calling thread's stack from the registers' stack pointer up. It sets the message's time.

@@ -39,9 +39,11 @@ void Visit::serve() {
   for (bool is_there = true; is_there;) {
     pollfd waited{.fd = link_.socket().get(), .events = POLLIN};
     if (poll(&waited, 1, timers_.cover_threads()) <= 0) continue;
-    channel::Attachments files;
+    std::optional<channel::Attachments> files;
     is_there = link_.receive(files);
-    if (output_ != nullptr && files[1]) output_->adopt({.dump = std::move(files[0]), .side = std::move(files[1])});
+    if (output_ == nullptr || !files) continue;
+    auto& [dump, side] = *files;
+    side ? output_->adopt({.dump = std::move(dump), .side = std::move(side)}) : output_->stop(nullptr);
   }
   end();
 }

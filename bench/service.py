@@ -64,8 +64,9 @@ def asprof(jvm: Process, *words: str) -> list[str | Path]:
     return [peer("ASYNC_PROFILER").parent.parent / "bin/asprof", *words, str(jvm.pid)]
 
 
-def anonymous_kilobytes(process: Process) -> int:
-    if process.poll() is not None:
-        raise Failed(f"a program ended early, with {process.returncode}")
-    status = Path(f"/proc/{process.pid}/status").read_text()
+def anonymous_kilobytes(pid: int) -> int:
+    file = Path(f"/proc/{pid}/status")
+    status = file.read_text() if file.exists() else ""
+    if "RssAnon" not in status:
+        raise Failed("a program ended early")
     return sum(int(find(rf"^{kind}:\s*(\d+)", status)) for kind in ("RssAnon", "RssShmem"))

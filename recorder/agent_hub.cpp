@@ -111,19 +111,21 @@ bool AgentHub::welcome(AgentConnection& agent, const channel::Packet& hello, cha
   served_.insert(agent.pid());
 
   channel::Attachments lent;
-  try {
-    // A dump on another clock would give wrong names. Without its files the agent stops, and we read the code.
-    if (hello.dump == channel::DumpPlace::kRecordersFiles && agent.clock_offset_ != 0) return false;
-    if (hello.dump == channel::DumpPlace::kRecordersFiles && terms_.orders.describes_code != 0) {
-      DumpFiles files = create_dump_files(jit_folder_, "", agent.pid());
-      encode_marker(agent.record_, terms_.events.front().attr, agent.pid(), agent.hello_.time, files.dump_path);
-      lent = {std::move(files.dump), std::move(files.side)};
-    }
-  } catch (const Error& error) {
-    notes_.push_back(fmt::format("JVM {} has no dump: {}. {}", agent.pid(), error.what(), error.remedy()));
-    return false;
-  }
+  if (hello.dump == channel::DumpPlace::kRecordersFiles) lent = make_dump_for(agent);
+  // Without its files the agent stops describing code, and we read it.
+  if (hello.dump == channel::DumpPlace::kRecordersFiles && !lent[0]) agent.hello_.dump = channel::DumpPlace::kNowhere;
   return channel::send_packet(agent.socket_, {.type = PacketType::kWelcome}, lent);
+}
+
+channel::Attachments AgentHub::make_dump_for(AgentConnection& agent) try {
+  // A dump on another clock would give wrong names.
+  if (terms_.orders.describes_code == 0 || agent.clock_offset_ != 0) return {};
+  DumpFiles files = create_dump_files(jit_folder_, "", agent.pid());
+  encode_marker(agent.record_, terms_.events.front().attr, agent.pid(), agent.hello_.time, files.dump_path);
+  return {std::move(files.dump), std::move(files.side)};
+} catch (const Error& error) {
+  notes_.push_back(fmt::format("JVM {} has no dump: {}. {}", agent.pid(), error.what(), error.remedy()));
+  return {};
 }
 
 const AgentConnection* AgentHub::agent_in(uint32_t pid) const {

@@ -50,6 +50,7 @@ class AgentHub {
   const AgentConnection* agent_in(uint32_t pid) const;
   void handle(AgentConnection& agent, const channel::Packet& packet);
   bool welcome(AgentConnection& agent, const channel::Packet& hello, channel::Attachments& attachments);
+  channel::Attachments make_dump_for(AgentConnection& agent);
   void count_drops(const AgentConnection& agent);
 
   std::vector<std::string>& notes_;

@@ -74,6 +74,7 @@ uint64_t LiveProcess::interpreted(const unwind::InterpretedFrame& frame) {
 uint64_t LiveProcess::preserve(uint64_t address) {
   if (live_jvm_ && jvm_->in_code_cache(address)) {
     if (has_dump_ || live_jvm_->compiled().describe(address)) return 0;
+    context_.too_late_at = context_.time;
     return marker(memory_.failure() != 0 ? "[unnamed: compiled, and the JVM had exited]"
                                          : "[unnamed: compiled, while code was unloaded]");
   }

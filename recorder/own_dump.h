@@ -18,6 +18,8 @@ struct DefinitionContext {
   uint64_t next_address = jitdump::kReservedStart + kMarkerSize;
   /// Of the sample that is being walked.
   uint64_t time = 0;
+  /// The time of the latest sample with a frame that was freed before it could be named.
+  uint64_t too_late_at = 0;
 };
 
 /// A dump and side file that the recorder writes for one process, as samples need them. All members throw Error.

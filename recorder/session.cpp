@@ -18,6 +18,7 @@ namespace {
 /// With the drain interval, a killed recorder loses less than a second.
 constexpr uint64_t kCheckpointInterval = 500 * kNsPerMs;
 constexpr uint64_t kSweepInterval = 20 * kNsPerSecond;
+constexpr uint64_t kRacingInterval = 2 * kNsPerMs;
 /// After a chunk could not be written.
 constexpr uint64_t kRetryInterval = 2 * kNsPerSecond;
 
@@ -54,7 +55,8 @@ class Session final : Stage, Setting {
     begin();
     const uint64_t end = options.duration_ns ? now_ns() + *options.duration_ns : UINT64_MAX;
     while (!command.ended() && !is_over_ && now_ns() < end) {
-      intake_.wait(command.signals(), end - std::min(end, now_ns()));
+      intake_.wait(command.signals(),
+                   std::min(end - std::min(end, now_ns()), walker_.is_racing() ? kRacingInterval : UINT64_MAX));
       guard_output([&] { turn(); });
     }
     intake_.stop();

@@ -143,6 +143,11 @@ void StackWalker::on_labelled_sample(uint32_t event, const perfdata::Sample& sam
   next_.on_sample(event, walked);
 }
 
+bool StackWalker::is_racing() const {
+  constexpr uint64_t kMemory = 2 * kNsPerSecond;
+  return context_.too_late_at != 0 && now_ns() < context_.too_late_at + kMemory;
+}
+
 void StackWalker::sweep() {
   std::vector<uint32_t> ended;
   for (auto& [pid, entry] : processes_) {

@@ -25,6 +25,8 @@ class StackWalker final : public Stage {
   void on_labelled_sample(uint32_t event, const perfdata::Sample& sample, std::string_view label) override;
   void on_record(Bytes record) override;
 
+  /// Whether code was lately freed before it could be named, so that batches should be short.
+  bool is_racing() const;
   /// Drops the processes that were gone at the previous call and whose end was lost, and libraries that none has.
   void sweep();
 

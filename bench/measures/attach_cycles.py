@@ -41,9 +41,9 @@ def growth(session: Session, jdk: Jdk, count: int, cycle: Callable[[Process, int
         time.sleep(2)
         for number in range(count):
             if number == settled:
-                before = service.anonymous_kilobytes(jvm)
+                before = service.anonymous_kilobytes(jvm.pid)
             cycle(jvm, number, folder)
-        return (service.anonymous_kilobytes(jvm) - before) / (count - settled)
+        return (service.anonymous_kilobytes(jvm.pid) - before) / (count - settled)
 
 
 def rows(session: Session) -> Iterator[Row]:

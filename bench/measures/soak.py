@@ -2,19 +2,22 @@
 
 While a generated class runs, its thread has its name, so a frame of any other generated class is a wrong name. Every
 chunk is judged before the cap deletes it. Memory is compared between the end of the second minute and the end.
+The recorder attaches, but launches JDK 8, which tells only an agent when a thread is renamed.
 """
 
 import re
 import shlex
-import signal
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 from bench import service
 from bench.figure import Failed, NoResult
 from bench.jdk import Jdk
+from bench.process import Command
 from bench.profilers import JITPROF
 from bench.session import Session
 from bench.table import Row, Under
@@ -42,19 +45,29 @@ def judge(stacks: str) -> tuple[int, int, int]:
     return right, wrong, unnamed
 
 
+@contextmanager
+def recorded(jdk: Jdk, java: Command, options: list[str], folder: Path) -> Iterator[tuple[int, int]]:
+    """Gives the pids of the JVM and of the recorder."""
+    if jdk.version == 8:
+        with service.running([JITPROF, "record", *options, "--", *java], folder) as recorder:
+            time.sleep(2)
+            yield int(Path(f"/proc/{recorder.pid}/task/{recorder.pid}/children").read_text().split()[0]), recorder.pid
+        return
+    with service.running(java, folder) as jvm:
+        time.sleep(2)
+        with service.running(service.attach(jvm, *options), folder) as recorder:
+            yield jvm.pid, recorder.pid
+
+
 def soak(session: Session, jdk: Jdk) -> list[Row]:
     seconds = 15 if session.quick else 600
     chunks = ["--switch-output", "5s", "--switch-max-size", f"{CAP_MEGABYTES}M", "--switch-command", EXPORT]
-    with session.scratch() as folder, service.running(service.churn(session, jdk), folder) as jvm:
-        time.sleep(2)
-        with service.running(service.attach(jvm, "-F", "999", *chunks), folder) as recorder:
+    with session.scratch() as folder:
+        with recorded(jdk, service.churn(session, jdk), ["-F", "999", *chunks], folder) as pids:
             time.sleep(seconds / 5)
-            before = [service.anonymous_kilobytes(process) for process in (jvm, recorder)]
+            before = [service.anonymous_kilobytes(pid) for pid in pids]
             time.sleep(seconds * 4 / 5)
-            after = [service.anonymous_kilobytes(process) for process in (jvm, recorder)]
-            recorder.send_signal(signal.SIGINT)
-            if recorder.wait() != 0:
-                raise Failed(f"the recorder exited with {recorder.returncode}")
+            after = [service.anonymous_kilobytes(pid) for pid in pids]
         disk = sum(file.stat().st_size for file in [*folder.glob("perf.data.*"), *folder.glob("perf.data.*/**/*")])
         right, wrong, unnamed = judge((folder / "stacks").read_text(errors="replace"))
     return [

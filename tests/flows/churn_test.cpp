@@ -71,11 +71,11 @@ size_t reused_addresses(const Scratch& scratch) {
 }
 
 void record_churn(const Scratch& scratch, const Jdk& jdk, const std::string& options, int garbage_kilobytes = 0,
-                  const char* agent = "auto") {
+                  const char* record_options = "") {
   scratch.output_of(
-      fmt::format("jitprof record -e cpu-clock:u -F 2000 --agent {} -- {} -Xbatch -XX:TieredStopAtLevel=1 -Xmx64m {} "
+      fmt::format("jitprof record -e cpu-clock:u -F 2000 {} -- {} -Xbatch -XX:TieredStopAtLevel=1 -Xmx64m {} "
                   "{} Churn {} {}",
-                  agent, jdk.java(), options, setting("JITPROF_CHURN_OPTIONS", "-XX:+UseSerialGC"),
+                  record_options, jdk.java(), options, setting("JITPROF_CHURN_OPTIONS", "-XX:+UseSerialGC"),
                   setting("JITPROF_CHURN_CLASSES", "1000"), garbage_kilobytes));
 }
 
@@ -95,12 +95,12 @@ TEST_CASE("no sample gets another method's name while addresses are reused") {
   }
 }
 
-TEST_CASE("nor when the code is read from outside, where what was freed meanwhile is counted") {
+TEST_CASE("nor when the recorder reads the code itself, as it does for chunks") {
   for (const Jdk& jdk : jdks()) {
     CAPTURE(jdk.version);
     const Scratch scratch;
-    record_churn(scratch, jdk, kSmallCache, 0, "never");
-    const Verdict verdict = judge(exported_stacks(scratch));
+    record_churn(scratch, jdk, kSmallCache, 0, "--switch-output signal");
+    const Verdict verdict = judge(exported_stacks(scratch, "perf.data.*"));
     INFO(verdict.faults);
     MESSAGE(verdict.right, " ", verdict.unnamed);
     CHECK(verdict.wrong == 0);
