@@ -7,7 +7,7 @@ namespace jitprof::recorder {
 namespace {
 
 /// Before JDK 20 a sweeper frees code too, with no pause. It takes several passes, which are quick only when the code
-/// cache is full. Code that is gone this soon after it was sampled shows that they are.
+/// cache is full. Code that is gone this soon after it was sampled, with no pause between, shows that they are.
 constexpr uint64_t kHastySweep = kNsPerSecond;
 constexpr int kFirstVersionWithoutSweeper = 20;
 
@@ -31,7 +31,8 @@ SampledCode::Seen& SampledCode::note(const hotspot::Blob& blob) {
   }
   const uint64_t now = now_ns();
   for (; old != seen_.end() && old->second.start < blob.code_end; old = seen_.erase(old)) {
-    if (jvm_.version() < kFirstVersionWithoutSweeper && now < old->second.sampled_at + kHastySweep)
+    const uint64_t ran_at = old->second.sampled_at;
+    if (jvm_.version() < kFirstVersionWithoutSweeper && now < ran_at + kHastySweep && ran_at > pauses_.latest())
       hasty_sweep_at_ = now;
   }
   return seen_[blob.code_end] = {

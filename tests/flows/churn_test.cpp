@@ -102,9 +102,8 @@ TEST_CASE("nor when the recorder reads the code itself, as it does for chunks") 
     record_churn(scratch, jdk, kSmallCache, 0, "--switch-output signal");
     const Verdict verdict = judge(exported_stacks(scratch, "perf.data.*"));
     INFO(verdict.faults);
-    MESSAGE(verdict.right, " ", verdict.unnamed);
     CHECK(verdict.wrong == 0);
-    CHECK(verdict.right > 0);
+    CHECK(verdict.right >= 20);
   }
 }
 

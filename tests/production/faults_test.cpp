@@ -97,7 +97,7 @@ TEST_CASE("chunks go on after a full disk, and count what they lost") {
   check_worker(exported_stacks(scratch, "kept"));
 }
 
-TEST_CASE("5,000 threads and many short-lived ones are profiled, or refused with the remedy") {
+TEST_CASE("thousands of threads and many short-lived ones are profiled or refused with the remedy") {
   const Scratch scratch;
   const std::string attach = "jitprof record -F 999 -p $JVM --duration 0.6 ";
   const Result result = scratch.run(start_service(jdks().front().java() + kNoWarning + "-Xss256k") + "touch crowd\n" +
