@@ -13,14 +13,14 @@ from bench.session import Session, Trial
 from bench.table import Row, TimesLess
 
 CALLS = 10
-RUNNERS = ["stat true", "record -g true", "list sw"]
-READERS = ["evlist -v", "buildid-list", "script", "report --stdio"]
+RUNNERS = ["stat true", "record -g -o perf.data true", "list sw"]
+READERS = [f"{verb} -i perf.data" for verb in ("evlist -v", "buildid-list", "script", "report --stdio")]
 
 
 def calls_of(program: Callable[[], Path], words: str) -> Trial:
     def trial(folder: Path) -> float:
         if words in READERS:
-            run([peer("PERF"), "record", "-F", "10000", "true"], folder)
+            run([peer("PERF"), "record", "-o", "perf.data", "-F", "10000", "true"], folder)
         command: list[str | Path] = [program(), *words.split()]
         # The first event after a pause makes the kernel patch its scheduler, which takes as long for either side.
         run(command, folder)
