@@ -4,6 +4,8 @@
 
 #include <map>
 
+#include "profile/call_index.h"
+
 namespace jitprof::profile {
 namespace {
 
@@ -31,7 +33,7 @@ struct Builder::Index {
     std::optional<uint32_t> number;
   };
 
-  boost::unordered_flat_map<uint64_t, StackId> stacks;
+  CallIndex stacks;
   boost::unordered_flat_map<uint64_t, LatestThread> latest_threads;  ///< by host and tid
   std::map<std::tuple<uint32_t, uint32_t, uint32_t, std::string>, uint32_t> threads;
   std::vector<uint32_t> all_threads;  ///< by host
@@ -94,19 +96,10 @@ bool Builder::selects(std::span<const symbols::FrameId> frames) {
       frames, [&](symbols::FrameId frame) { return (found |= verdicts[frame]) == (kSelectedFrame | kSelectedMethod); });
 }
 
-StackId Builder::intern_call(StackId caller, symbols::FrameId frame) {
-  // Most stacks come right after their caller, as part of a new chain, and are found there without the index.
-  std::vector<Stack>& stacks = profile_.stacks;
-  StackId id = caller == kNoStack ? 0 : caller + 1;
-  if (id < stacks.size() && (stacks[id].caller != caller || stacks[id].frame != frame)) {
-    id = index_->stacks.try_emplace(pack(caller, frame), stacks.size()).first->second;
-  }
-  if (id == stacks.size()) stacks.push_back({caller, frame});
-  return id;
-}
-
 StackId Builder::intern_stack(std::span<const symbols::FrameId> frames, StackId callers) {
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) callers = intern_call(callers, *frame);
+  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    callers = index_->stacks.intern(profile_.stacks, callers, *frame);
+  }
   return callers;
 }
 

@@ -50,7 +50,6 @@ class Builder {
 
   uint32_t number_of(const ThreadKey& thread);
   uint32_t& tally_number_of(const Tally& sample);
-  StackId intern_call(StackId caller, symbols::FrameId frame);
 
   Profile& profile_;
   Filter filter_;

@@ -2,6 +2,8 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "profile/call_index.h"
+
 namespace jitprof::profile {
 namespace {
 
@@ -34,10 +36,7 @@ class SpotCollector {
     const uint64_t meaning = recorded.resolver.meaning_at(recorded.sample.pid, recorded.sample.time, address);
     const auto [known, is_new] = spots_by_meaning_.try_emplace(meaning << 1 | (address.is_call ? 1 : 0));
     if (is_new) known->second = intern_spot(recorded, address);
-    const auto [call, is_new_call] =
-        stacks_.try_emplace(uint64_t{caller} << 32 | known->second, sampled_.stacks.size());
-    if (is_new_call) sampled_.stacks.push_back({caller, known->second});
-    return call->second;
+    return stacks_.intern(sampled_.stacks, caller, known->second);
   }
 
   const void* first_bytes_of(const symbols::MachineCode& code) {
@@ -68,7 +67,7 @@ class SpotCollector {
   boost::unordered_flat_map<CodeKey, uint32_t> code_;
   boost::unordered_flat_map<std::tuple<uint32_t, uint64_t, bool>, uint32_t> spots_;
   boost::unordered_flat_map<uint64_t, uint32_t> spots_by_meaning_;
-  boost::unordered_flat_map<uint64_t, StackId> stacks_;
+  CallIndex stacks_;
   boost::unordered_flat_map<uint64_t, uint32_t> amounts_;  ///< by event and stack
   std::vector<StackId> callers_;                           ///< by RecordedSample::callers_number
 };

@@ -1,6 +1,7 @@
 #include "profile/load.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include "base/error.h"
 #include "base/progress.h"
@@ -9,6 +10,8 @@
 
 namespace jitprof::profile {
 namespace {
+
+constexpr size_t kManyStacks = 2'000'000;
 
 void require_selected_event(perfdata::Recordings recordings, const Filter& filter) {
   symbols::Notes distinct_names;
@@ -94,9 +97,16 @@ Profile load(perfdata::Recordings recordings, const LoadOptions& options) {
 OpenProfile& load_until_exit(perfdata::Recordings recordings, const LoadOptions& options) {
   // Leak checkers still find the profiles through this pointer.
   static auto* const loaded = new std::vector<std::unique_ptr<OpenProfile>>;
-  OpenProfile& open = *loaded->emplace_back(std::make_unique<OpenProfile>(options));
-  open.add(recordings);
-  return open;
+  std::unique_ptr<OpenProfile>& open = loaded->emplace_back(std::make_unique<OpenProfile>(options));
+  open->add(recordings);
+  // The view of a large profile needs the room that the resolver and the indexes took.
+  if (!options.keeps_code && open->profile.stacks.size() > kManyStacks) {
+    Profile profile = std::move(open->profile);
+    open = std::make_unique<OpenProfile>(options);
+    open->profile = std::move(profile);
+    malloc_trim(0);
+  }
+  return *open;
 }
 
 }  // namespace jitprof::profile

@@ -96,6 +96,7 @@ inline Profile load(const perfdata::Recording& recording, const LoadOptions& opt
 }
 
 /// For a command that ends soon: the profile is never freed, which piece by piece takes 7% of `flame`'s time on javac.
+/// Add no more recordings to it.
 OpenProfile& load_until_exit(perfdata::Recordings recordings, const LoadOptions& options);
 
 }  // namespace jitprof::profile

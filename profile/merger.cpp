@@ -2,12 +2,13 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "profile/call_index.h"
 #include "profile/stable_names.h"
 
 namespace jitprof::profile {
 
 struct Merger::Index {
-  boost::unordered_flat_map<uint64_t, StackId> stacks;
+  CallIndex stacks;
   boost::unordered_flat_map<std::string, std::string> stable_names;
 };
 
@@ -16,9 +17,7 @@ Merger::Merger(Profile& merged) : merged_(merged), index_(std::make_unique<Index
 Merger::~Merger() = default;
 
 StackId Merger::call(StackId caller, symbols::FrameId frame) {
-  const auto [entry, is_new] = index_->stacks.try_emplace(uint64_t{caller} << 32 | frame, merged_.stacks.size());
-  if (is_new) merged_.stacks.push_back({caller, frame});
-  return entry->second;
+  return index_->stacks.intern(merged_.stacks, caller, frame);
 }
 
 std::vector<StackId> Merger::import_stacks(const Profile& profile, const FrameChoice& choose) {

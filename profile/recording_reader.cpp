@@ -8,8 +8,8 @@
 namespace jitprof::profile {
 namespace {
 
-/// Some 80 MB. Stacks walked by frame pointers can differ without end.
-constexpr size_t kMaxKnownCallers = 1'500'000;
+/// Some 70 MB. Stacks walked by frame pointers can differ without end.
+constexpr size_t kMaxKnownCallers = 800'000;
 
 bool counts_nanoseconds(const perf_event_attr& attr) {
   return attr.type == PERF_TYPE_SOFTWARE &&
@@ -119,12 +119,21 @@ RecordingReader::KnownCallers* RecordingReader::known_callers_of(const perfdata:
   return &known_callers_[{hash.low64 + space, hash.high64 + (version << 32 | sample.pid)}];
 }
 
+StackId RecordingReader::add_leaf(KnownCallers& known, const perfdata::Sample& sample,
+                                  const symbols::ResolvedStack& stack) {
+  known.from = sample.time;
+  known.ip = sample.ip;
+  known.leaf_until = stack.leaf_holds_until;
+  return known.whole_stack = builder_.intern_stack(stack.frames.first(stack.leaf_size), known.stack);
+}
+
 std::optional<StackId> RecordingReader::stack_of(const perfdata::Sample& sample) {
   KnownCallers* known = known_callers_of(sample);
-  const auto leaf = [&] { return resolver_.frames_at(sample.pid, sample.time, symbols::leaf_of(sample)); };
   if (known != nullptr && known->from <= sample.time && sample.time < known->until) {
     callers_number_ = known->number;
-    return builder_.intern_stack(leaf(), known->stack);
+    if (known->ip == sample.ip && sample.time < known->leaf_until) return known->whole_stack;
+    return add_leaf(*known, sample,
+                    resolver_.stack_of({.misc = sample.misc, .ip = sample.ip, .pid = sample.pid, .time = sample.time}));
   }
   const symbols::ResolvedStack stack = resolver_.stack_of(sample, kMaxStackDepth);
   if (stack.frames.size() > kMaxStackDepth) {
@@ -133,10 +142,12 @@ std::optional<StackId> RecordingReader::stack_of(const perfdata::Sample& sample)
         "No runtime inlines that deeply. Restore the recording and its folder from a copy, or record again.");
   }
   if (!builder_.selects(stack.frames)) return std::nullopt;
-  const StackId callers = builder_.intern_stack(stack.frames.subspan(stack.leaf_size));
   callers_number_ = known != nullptr ? ++open_.latest_callers_number_ : 0;
-  if (known != nullptr) *known = {sample.time, stack.holds_until, callers, callers_number_};
-  return builder_.intern_stack(stack.frames.first(stack.leaf_size), callers);
+  if (known == nullptr) return builder_.intern_stack(stack.frames);
+  *known = {.until = stack.callers_hold_until,
+            .stack = builder_.intern_stack(stack.frames.subspan(stack.leaf_size)),
+            .number = callers_number_};
+  return add_leaf(*known, sample, stack);
 }
 
 void RecordingReader::add_sample() {

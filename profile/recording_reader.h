@@ -39,6 +39,10 @@ class RecordingReader {
     uint64_t until = 0;
     StackId stack = kNoStack;
     uint32_t number = 0;
+    // The latest sample with these callers.
+    uint64_t ip = 0;
+    uint64_t leaf_until = 0;
+    StackId whole_stack = kNoStack;
   };
 
   void add_events();
@@ -46,6 +50,7 @@ class RecordingReader {
   void add_other_record(const perfdata::Record& record);
   std::optional<uint32_t> thread_of(const perfdata::Sample& sample);
   KnownCallers* known_callers_of(const perfdata::Sample& sample);
+  StackId add_leaf(KnownCallers& known, const perfdata::Sample& sample, const symbols::ResolvedStack& stack);
   /// Nullopt if the filter leaves the sample out.
   std::optional<StackId> stack_of(const perfdata::Sample& sample);
   void visit(const perfdata::Sample& sample);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "profile/call_index.h"
 #include "report/sort_keys.h"
 
 namespace jitprof::report {
@@ -17,7 +18,10 @@ constexpr size_t kWriteSize = 1 << 18;
 class NameTree {
  public:
   explicit NameTree(const profile::Profile& profile)
-      : profile_(profile), name_of_frame_(profile.frames.size(), kUnset), node_of_stack_(profile.stacks.size()) {}
+      : profile_(profile), name_of_frame_(profile.frames.size(), kUnset), node_of_stack_(profile.stacks.size()) {
+    nodes_.reserve(profile.stacks.size() + profile.threads.size() + 1);
+    child(profile::kNoStack, 0);
+  }
 
   /// The node under which the stacks of a thread with this name go.
   uint32_t thread_node(const std::string& name) { return child(0, name_number(name)); }
@@ -34,27 +38,33 @@ class NameTree {
       node = child(node, name_of_frame_[frame]);
       node_of_stack_[path_.back()] = {root, node};
     }
-    nodes_[node].count += count;
+    counts_.resize(nodes_.size());
+    counts_[node] += count;
   }
 
   /// In the order of the names, so that equal profiles give equal files.
   void write(OutputFile& out) const {
+    std::vector<uint32_t> first_callee(nodes_.size());
+    std::vector<uint32_t> next_sibling(nodes_.size());
+    for (uint32_t node = 1; node < nodes_.size(); ++node) {
+      next_sibling[node] = std::exchange(first_callee[nodes_[node].caller], node);
+    }
     std::string text;
     std::string line;
     std::vector<std::pair<uint32_t, size_t>> waiting = {{0, 0}};  // each with the length of its callers' text
     while (!waiting.empty()) {
       const auto [number, length] = waiting.back();
       waiting.pop_back();
-      const Node& node = nodes_[number];
       line.resize(length);
-      if (number != 0) line.append(length == 0 ? "" : ";").append(names_[node.name]);
-      if (node.count > 0) text.append(line).append(" ").append(std::to_string(node.count)).append("\n");
+      if (number != 0) line.append(length == 0 ? "" : ";").append(names_[nodes_[number].name]);
+      if (number < counts_.size() && counts_[number] > 0)
+        text.append(line).append(" ").append(std::to_string(counts_[number])).append("\n");
       if (text.size() > kWriteSize) {
         out.write(text);
         text.clear();
       }
       const size_t first = waiting.size();
-      for (uint32_t callee = node.first_callee; callee != 0; callee = nodes_[callee].next_sibling) {
+      for (uint32_t callee = first_callee[number]; callee != 0; callee = next_sibling[callee]) {
         waiting.emplace_back(callee, line.size());
       }
       std::ranges::sort(waiting.begin() + first, waiting.end(), std::greater(),
@@ -65,10 +75,8 @@ class NameTree {
 
  private:
   struct Node {
-    uint32_t name = 0;
-    uint32_t next_sibling = 0;
-    uint32_t first_callee = 0;
-    uint64_t count = 0;
+    uint32_t caller;
+    uint32_t name;
   };
   struct Placed {
     uint32_t root = kUnset;
@@ -84,18 +92,15 @@ class NameTree {
     return entry->second;
   }
 
-  uint32_t child(uint32_t caller, uint32_t name) {
-    const auto [entry, is_new] = children_.try_emplace(uint64_t{caller} << 32 | name, nodes_.size());
-    if (is_new) nodes_.push_back({name, std::exchange(nodes_[caller].first_callee, entry->second)});
-    return entry->second;
-  }
+  uint32_t child(uint32_t caller, uint32_t name) { return children_.intern(nodes_, caller, name); }
 
   const profile::Profile& profile_;
   std::vector<std::string> names_;
   boost::unordered_flat_map<std::string, uint32_t> name_numbers_;
   std::vector<uint32_t> name_of_frame_;
-  std::vector<Node> nodes_{1};  ///< the first is the root, with no name
-  boost::unordered_flat_map<uint64_t, uint32_t> children_;
+  std::vector<Node> nodes_;  ///< the first is the root, with no name
+  profile::CallIndex children_;
+  std::vector<uint64_t> counts_;  ///< by node
   std::vector<Placed> node_of_stack_;
   std::vector<profile::StackId> path_;
 };

@@ -40,6 +40,7 @@ struct PlaceHash {
 
 /// Stacks walked by frame pointers hold stray numbers without end.
 constexpr size_t kMaxCachedAddresses = 1'500'000;
+constexpr size_t kMaxCachedFrames = 16'000'000;
 
 /// Just above the recorder's reserved addresses. Each marker has two, so that it reads the same as a return address.
 constexpr uint64_t kFirstMarkerAddress = jitdump::kReservedEnd;
@@ -99,7 +100,7 @@ class Resolver::Implementation {
   std::optional<ElfFile> open_file(const Mapping& mapping) { return native_.open_again(mapping); }
 
   void limit_memory() {
-    if (meanings_.size() < kMaxCachedAddresses) return;
+    if (meanings_.size() < kMaxCachedAddresses && chains_.size() < kMaxCachedFrames) return;
     meanings_.clear();
     by_offset_.clear();
     chains_.clear();
@@ -114,16 +115,19 @@ class Resolver::Implementation {
   const PerfMap::Function* mapped_function(uint32_t pid, const Process& process, uint64_t address);
   FrameId frame_of(const PerfMap::Function& function, const Process& process);
 
-  /// The frames that `append` adds for this offset in a file or piece of code, whichever process has it where.
+  /// The frames that `append` adds.
+  template <typename Append>
+  Slice new_chain(Append append) {
+    const uint32_t start = chains_.size();
+    append();
+    return {start, static_cast<uint32_t>(chains_.size() - start)};
+  }
+
+  /// The same, once for this offset in a file, whichever process has it where.
   template <typename Append>
   Slice chain_of(const void* owner, uint64_t offset, Append append) {
     Slice& chain = by_offset_[{reinterpret_cast<uintptr_t>(owner), offset}];
-    if (chain.size == 0) {
-      chain.start = chains_.size();
-      append();
-      chain.size = chains_.size() - chain.start;
-    }
-    return chain;
+    return chain.size != 0 ? chain : chain = new_chain(append);
   }
 
   Slice chain_of(FrameId frame) {
@@ -207,8 +211,7 @@ Meaning Resolver::Implementation::look_up(uint32_t pid, const Process& process, 
     meaning.from = time;
     meaning.until = hit.holds_until;
     if (hit.code != nullptr) {
-      const uint32_t offset = address.value - hit.start;
-      meaning.frames = chain_of(hit.code, offset, [&] { jit_.append(*hit.code, offset, chains_); });
+      meaning.frames = new_chain([&] { jit_.append(*hit.code, address.value - hit.start, chains_); });
     } else if (const auto* image = process.images.find(address.value)) {
       meaning.frames = chain_of(image->value, address.value, true);
     } else if (const PerfMap::Function* function = mapped_function(pid, process, address.value)) {
@@ -249,9 +252,10 @@ ResolvedStack Resolver::Implementation::stack_of(const perfdata::Sample& sample,
     if (stack_.size() > most_frames) return;
     const Meaning& meaning = meaning_at(sample.pid, process, sample.time, address);
     if (stack_.empty()) {
+      resolved.leaf_holds_until = meaning.until;
       resolved.leaf_size = meaning.frames.size;
     } else {
-      resolved.holds_until = std::min(resolved.holds_until, meaning.until);
+      resolved.callers_hold_until = std::min(resolved.callers_hold_until, meaning.until);
     }
     for (uint32_t i = 0; i < meaning.frames.size; ++i) stack_.push_back(chains_[meaning.frames.start + i]);
   });

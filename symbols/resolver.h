@@ -17,8 +17,9 @@ namespace jitprof::symbols {
 struct ResolvedStack {
   std::span<const FrameId> frames;  ///< leaf first
   size_t leaf_size = 0;             ///< how many of them are those of the first address
-  /// While the process's version stays, the other addresses mean the same up to, not including, this time.
-  uint64_t holds_until = kForever;
+  // While the process's version stays, that address and the others mean the same up to, not including, these times.
+  uint64_t leaf_holds_until = kForever;
+  uint64_t callers_hold_until = kForever;
 };
 
 class Resolver {

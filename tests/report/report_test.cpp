@@ -68,6 +68,22 @@ TEST_CASE("sort keys and filters") {
   CHECK(contains(program.scratch.output_of("jitprof report --pid 5"), "No sample matches"));
 }
 
+TEST_CASE("a callchain that repeats follows the code at its addresses") {
+  FakeJvm jvm;
+  const std::vector chain = {FakeJvm::in(0), FakeJvm::in(1)};
+  jvm.compile(20, 0, jvm.method("leaf"));
+  jvm.compile(20, 1, jvm.method("caller"));
+  jvm.compile(40, 0, jvm.method("newLeaf"));
+  jvm.compile(60, 1, jvm.method("newCaller"));
+  for (const uint64_t time : {30, 31, 50, 51, 70, 71}) jvm.recording.sample(time, FakeJvm::kPid, chain);
+  jvm.recording.mmap(80, FakeJvm::kPid, FakeJvm::kCodeCache, FakeJvm::kCodeSize, "/gone/lib.so");
+  jvm.recording.sample(90, FakeJvm::kPid, chain);
+  jvm.write();
+  CHECK(jvm.scratch.output_of("jitprof export") ==
+        "app.Main.caller;app.Main.leaf 2\napp.Main.caller;app.Main.newLeaf 2\n"
+        "app.Main.newCaller;[unnamed: lib.so is missing] 1\napp.Main.newCaller;app.Main.newLeaf 2\n");
+}
+
 TEST_CASE("callers and callees") {
   Program program;
   CHECK(program.rows("-g -s sym -S app.Main.walk -c java") == R"(20.00% 80.00% app.Main.walk
