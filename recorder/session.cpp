@@ -68,6 +68,8 @@ class Session final : Stage, Setting {
   void on_sample(uint32_t event, const perfdata::Sample& sample) override { on_labelled_sample(event, sample, {}); }
 
   void on_labelled_sample(uint32_t event, const perfdata::Sample& sample, std::string_view label) override {
+    // An attached agent starts before its JVM has been described.
+    if (sample.time < started_at_) return;
     if (!output.is_open()) return output.on_sample(event, sample);
     ledger_.on_sample(sample, label);
     walker_.on_labelled_sample(event, sample, label);
@@ -92,6 +94,7 @@ class Session final : Stage, Setting {
       agents.serve();
       intake_.describe(targets);
       walker_.prepare();
+      started_at_ = now_ns();
       intake_.start();
       intake_.describe(options.scope.is_system_wide() ? running_processes() : targets);
     }
@@ -173,6 +176,7 @@ class Session final : Stage, Setting {
   Intake intake_;
   StackWalker walker_;
   Ledger ledger_;
+  uint64_t started_at_ = 0;
   uint64_t next_checkpoint_ = 0;
   uint64_t next_sweep_ = now_ns() + kSweepInterval;
   bool is_over_ = false;
