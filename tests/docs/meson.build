@@ -1,0 +1,1 @@
+suites += {'docs': [files('manual_test.cpp'), base]}
