@@ -7,7 +7,7 @@
 namespace jitprof::recorder {
 namespace {
 
-/// The kernel hears nothing when one thread renames another, and nothing at all from JDK 8.
+/// The kernel hears nothing when one thread renames another.
 constexpr uint64_t kNameLifetime = 10 * kNsPerSecond;
 /// Reading takes at most one part in this many of one CPU, and may be this far in debt.
 constexpr uint64_t kReadShare = 500;
@@ -46,8 +46,7 @@ void WholeThreadNames::before_sample(uint32_t tid) {
 }
 
 void WholeThreadNames::on_short_name(uint32_t tid, std::string_view name) {
-  // JDK 8 leaves every thread the launcher's name.
-  if (!names_threads_itself_) return forget(tid);
+  if (name == launcher_) return forget(tid);
   const uint64_t until = now_ns() + kNameLifetime;
   known_[tid] = {.start = std::string(name),
                  .start_holds_until = until,

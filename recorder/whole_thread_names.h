@@ -10,7 +10,11 @@ namespace jitprof::recorder {
 class WholeThreadNames {
  public:
   WholeThreadNames(const hotspot::Jvm& jvm, DefinitionContext& context, uint32_t pid)
-      : threads_(jvm), context_(context), pid_(pid), ids_(pid), names_threads_itself_(jvm.version() > 8) {}
+      : threads_(jvm),
+        context_(context),
+        pid_(pid),
+        ids_(pid),
+        launcher_(jvm.version() <= 8 ? short_name_of(pid) : "") {}
 
   /// Names the threads that have none yet, and those whose samples have asked for it.
   void read();
@@ -34,7 +38,8 @@ class WholeThreadNames {
   DefinitionContext& context_;
   uint32_t pid_;
   ThreadIds ids_;
-  bool names_threads_itself_;
+  /// The name that JDK 8 leaves a thread until it is renamed.
+  std::string launcher_;
   std::unordered_map<uint32_t, Known> known_;
   uint64_t next_read_ = 0;
 };

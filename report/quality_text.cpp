@@ -44,11 +44,11 @@ std::vector<std::string> warnings_of(const profile::Profile& profile, const prof
   uint64_t taken = 0;
   for (const profile::Event& event : profile.events) taken += event.total.samples;
   if (profile.lost_samples > 0) {
-    lines.push_back(fmt::format("Lost: {} samples ({}). Record at a lower rate (-F).", profile.lost_samples,
+    lines.push_back(fmt::format("Lost: {} samples ({}). Record at a lower rate (-F or -c).", profile.lost_samples,
                                 share(profile.lost_samples, profile.lost_samples + taken)));
   }
   if (profile.throttlings > 0) {
-    lines.push_back(fmt::format("Throttled: the kernel paused sampling {} times. Record at a lower rate (-F).",
+    lines.push_back(fmt::format("Throttled: the kernel paused sampling {} times. Record at a lower rate (-F or -c).",
                                 profile.throttlings));
   }
   if (std::string note = unsampled_note(profile); !note.empty()) lines.push_back(std::move(note));

@@ -2,7 +2,6 @@
 
 While a generated class runs, its thread has its name, so a frame of any other generated class is a wrong name. Every
 chunk is judged before the cap deletes it. Memory is compared between the end of the second minute and the end.
-The recorder attaches, but launches JDK 8, which tells only an agent when a thread is renamed.
 """
 
 import re
@@ -46,13 +45,8 @@ def judge(stacks: str) -> tuple[int, int, int]:
 
 
 @contextmanager
-def recorded(jdk: Jdk, java: Command, options: list[str], folder: Path) -> Iterator[tuple[int, int]]:
+def recorded(java: Command, options: list[str], folder: Path) -> Iterator[tuple[int, int]]:
     """Gives the pids of the JVM and of the recorder."""
-    if jdk.version == 8:
-        with service.running([JITPROF, "record", *options, "--", *java], folder) as recorder:
-            time.sleep(2)
-            yield int(Path(f"/proc/{recorder.pid}/task/{recorder.pid}/children").read_text().split()[0]), recorder.pid
-        return
     with service.running(java, folder) as jvm:
         time.sleep(2)
         with service.running(service.attach(jvm, *options), folder) as recorder:
@@ -63,7 +57,7 @@ def soak(session: Session, jdk: Jdk) -> list[Row]:
     seconds = 15 if session.quick else 600
     chunks = ["--switch-output", "5s", "--switch-max-size", f"{CAP_MEGABYTES}M", "--switch-command", EXPORT]
     with session.scratch() as folder:
-        with recorded(jdk, service.churn(session, jdk), ["-F", "999", *chunks], folder) as pids:
+        with recorded(service.churn(session, jdk), ["-F", "999", *chunks], folder) as pids:
             time.sleep(seconds / 5)
             before = [service.anonymous_kilobytes(pid) for pid in pids]
             time.sleep(seconds * 4 / 5)

@@ -163,6 +163,18 @@ TEST_CASE("recording ends with the process, or at a signal") {
   check_worker(exported_stacks(scratch));
 }
 
+TEST_CASE("under -a, a JVM that was running is named with no agent, and one under the command with it") {
+  SKIP_UNLESS(geteuid() == 0 && has_namespaces(), "needs root and namespaces");
+  const Scratch scratch;
+  const std::string java = jdks().front().java();
+  scratch.output_of(in_namespaces(start_service(java) + "jitprof record -a -F 999 -- " + java +
+                                  "Hot || exit; grep -c libprofjvmti /proc/$JVM/maps >agent" + kStopService));
+  const Stacks stacks = exported_stacks(scratch);
+  check_worker(stacks);
+  CHECK(samples_under(stacks, "main", "Hot.mix") >= 10);
+  CHECK(scratch.read("agent") == "0\n");
+}
+
 TEST_CASE("ps lists JVMs, and -p takes a main class") {
   SKIP_UNLESS(has_namespaces(), "namespaces cannot be made");
   const Scratch scratch;
