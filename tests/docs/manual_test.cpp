@@ -48,7 +48,7 @@ std::string example_world() {
   const Jdk& jdk = jdks().front();
   jdk.java();
   return fmt::format(R"(set -e
-    ip link set lo up; mount -t tracefs none /sys/kernel/tracing
+    ip link set lo up; [ -e /sys/kernel/tracing/events ] || mount -t tracefs none /sys/kernel/tracing
     mount -t tmpfs none /srv; mkdir /srv/profiles bin example; export PATH=$PWD/bin:{0}/bin:$PATH
     cd example; cp -r {1} classes; cp classes/Main.class .; ln -s $(dirname $AGENT) PATH
     jar cfe app.jar Main Main.class; cp app.jar old.jar; cp app.jar new.jar
@@ -72,7 +72,7 @@ std::string trial_of(const std::string& command) {
       command.starts_with("jitprof gate") || command.starts_with("jitprof top") || contains(command, " -p ");
   const std::string limit = runs_on ? "timeout --preserve-status -s INT 1 " : "";
   return fmt::format(
-      "{}env {}\nSTATUS=$?; [ $STATUS = 0 ] || grep -q 'the gate was interrupted' said || {{ echo $STATUS {}; cat "
+      "{}{}\nSTATUS=$?; [ $STATUS = 0 ] || grep -q 'the gate was interrupted' said || {{ echo $STATUS {}; cat "
       "said; }}\n",
       limit, "bash -c " + quote("exec >/dev/null 2>said " + command), quote(command));
 }
@@ -92,7 +92,9 @@ TEST_CASE("the commands in the manual work") {
     script += "cd ..\n";
   }
   CHECK(count > 40);
-  CHECK(Scratch().output_of("unshare --net " + in_namespaces(script + "echo tried")) == "tried\n");
+  const Scratch scratch;
+  scratch.write("script", script + "echo tried");
+  CHECK(scratch.output_of("unshare --net " + in_namespaces("source ./script")) == "tried\n");
 }
 
 TEST_CASE("the troubleshooting page has the messages' own words") {
