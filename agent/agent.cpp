@@ -1,6 +1,7 @@
 // The entry points: options, and what to start for them.
 
 #include "agent/code_events.h"
+#include "agent/java_events.h"
 #include "agent/lasting.h"
 #include "agent/safe_versions.h"
 #include "agent/thread_events.h"
@@ -61,12 +62,6 @@ void touch_own_stack() {
   }
 }
 
-/// From JDK 21, just having one slows virtual threads for good.
-jvmtiEnv* new_environment(JavaVM* vm) {
-  jvmtiEnv* jvmti = nullptr;
-  return vm->GetEnv(reinterpret_cast<void**>(&jvmti), JVMTI_VERSION_1_2) == JNI_OK ? jvmti : nullptr;
-}
-
 bool open_visit_from_environment(Visit& visit) {
   const char* text = std::getenv(channel::kVariable);
   const std::optional<channel::Invitation> invitation = channel::decode_invitation(text != nullptr ? text : "");
@@ -120,6 +115,7 @@ void start(JavaVM* vm, const char* option_text) {
     if (visit.begin(agent->access, place, lent_output, thread_events != nullptr) && thread_events != nullptr) {
       enable_thread_events(thread_events, agent->access, visit);
     }
+    follow_orders(vm, visit.link());
   }
   if (output != nullptr) enable_code_events(code_events);
 }
@@ -131,7 +127,9 @@ channel::AttachResult attach(JavaVM* vm, const char* option_text) {
   Visit& visit = agent_of(vm).visit;
   const channel::AttachResult result = visit.open(*invitation, channel::address_in("/tmp", invitation->name));
   if (result != channel::kAttached) return result;
-  return visit.begin(agent->access, DumpPlace::kNowhere, nullptr, false) ? result : channel::kRecorderUnreachable;
+  if (!visit.begin(agent->access, DumpPlace::kNowhere, nullptr, false)) return channel::kRecorderUnreachable;
+  follow_orders(vm, visit.link());
+  return result;
 }
 
 // Later than VMDeath, after which Java code still runs and queued events still arrive. A forked child has no writer.

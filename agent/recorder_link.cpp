@@ -138,12 +138,12 @@ void RecorderLink::name_thread(uint32_t tid, std::string_view name) {
 }
 
 void RecorderLink::send_sample(channel::Message message, std::string_view text,
-                               const channel::SampledRegisters& registers) {
+                               const channel::SampledRegisters& registers, uint64_t stack_end) {
   const Use use(*this);
   if (!use) return;
   // glibc and musl keep a thread's descriptor at the top of its stack.
   const uint64_t sp = registers[channel::kStackPointerIndex];
-  const size_t wanted = std::min<uint64_t>(orders().stack_size, (uint64_t)pthread_self() - sp);
+  const size_t wanted = std::min<uint64_t>({orders().stack_size, (uint64_t)pthread_self() - sp, stack_end - sp});
   const channel::Ring::Room room = begin_message(message, text, sizeof(registers) + wanted);
   if (room.bytes.empty()) {
     ++shared_->dropped_samples;
@@ -151,9 +151,32 @@ void RecorderLink::send_sample(channel::Message message, std::string_view text,
   }
   uint8_t* stack = room.bytes.data() + room.bytes.size() - wanted;
   std::memcpy(stack - sizeof(registers), registers.data(), sizeof(registers));
+  if (stack_end != 0) {
+    std::memcpy(stack, reinterpret_cast<const void*>(sp), wanted);
+    return end_message(room, room.bytes.size());
+  }
   // The thread may be on a stack of any size. Where memcpy would fault, the kernel's copy just ends.
   const long copied = syscall(SYS_pwrite64, memory_.get(), sp, wanted, stack - reinterpret_cast<uint8_t*>(shared_));
   end_message(room, room.bytes.size() - wanted + std::max(copied, 0L));
+}
+
+void RecorderLink::send_notice(const channel::Message& message) {
+  const Use use(*this);
+  if (!use) return;
+  const channel::Ring::Room room = begin_message(message, {}, 0);
+  if (room.bytes.empty()) {
+    ++shared_->dropped_notices;
+  } else {
+    end_message(room, room.bytes.size());
+  }
+}
+
+double RecorderLink::ring_fill() {
+  const Use use(*this);
+  if (!use) return 0;
+  const uint64_t tail = shared_->ring_tail.load(std::memory_order_acquire);
+  return std::min(1.0,
+                  static_cast<double>(shared_->ring_head.load(std::memory_order_relaxed) - tail) / orders().ring_size);
 }
 
 void RecorderLink::code_unloaded(uint64_t address) {
@@ -178,6 +201,12 @@ void RecorderLink::complain(const char* format, ...) {
   if (send(problem)) return;
   std::ranges::replace(problem.text, '\n', ' ');
   dprintf(STDERR_FILENO, "jitprof agent: %s. The JVM runs on, but its code is not named.\n", problem.text.data());
+}
+
+void RecorderLink::refuse(std::string_view reason) {
+  channel::Packet refusal{.type = PacketType::kRefusal};
+  std::copy_n(reason.begin(), std::min(reason.size(), refusal.text.size() - 1), refusal.text.data());
+  send(refusal);
 }
 
 void RecorderLink::say_farewell() {

@@ -27,7 +27,13 @@ class RecorderLink {
 
   void name_thread(uint32_t tid, std::string_view name);
   /// Sends the calling thread's stack from the registers' stack pointer up. It sets the message's time.
-  void send_sample(channel::Message message, std::string_view text, const channel::SampledRegisters& registers);
+  /// `stack_end` makes the copy cheaper, and must be 0 unless all up to there is sure to be readable.
+  void send_sample(channel::Message message, std::string_view text, const channel::SampledRegisters& registers,
+                   uint64_t stack_end = 0);
+  /// A message with no text and no stack.
+  void send_notice(const channel::Message& message);
+  /// The share of the ring that the recorder has yet to read.
+  double ring_fill();
   /// From one thread at a time, as the JVM sends unloads.
   void code_unloaded(uint64_t address);
   void collection_started();
@@ -35,6 +41,8 @@ class RecorderLink {
 
   /// Tells what the agent gave up: to the recorder if there is one, else on standard error.
   __attribute__((format(printf, 2, 3))) void complain(const char* format, ...);
+  /// Tells the recorder why one of its orders cannot be followed.
+  void refuse(std::string_view reason);
 
   /// Gives the recorder up to 100 ms to read the last names from this process's memory.
   void say_farewell();

@@ -57,6 +57,11 @@ uint32_t VmAccess::thread_id(JNIEnv* jni, jthread thread) {
 
 uint32_t current_thread_id() { return syscall(SYS_gettid); }
 
+jvmtiEnv* new_environment(JavaVM* vm) {
+  jvmtiEnv* jvmti = nullptr;
+  return vm->GetEnv(reinterpret_cast<void**>(&jvmti), JVMTI_VERSION_1_2) == JNI_OK ? jvmti : nullptr;
+}
+
 void set_events(jvmtiEnv* jvmti, jvmtiEventMode mode, std::span<const jvmtiEvent> events) {
   for (const jvmtiEvent event : events) jvmti->SetEventNotificationMode(mode, event, nullptr);
 }

@@ -63,6 +63,8 @@ class VmAccess : private hotspot::Memory {
 
 uint32_t current_thread_id();
 
+/// Null if the JVM has none to give. From JDK 21, just having one slows virtual threads for good.
+jvmtiEnv* new_environment(JavaVM* vm);
 void set_events(jvmtiEnv* jvmti, jvmtiEventMode mode, std::span<const jvmtiEvent> events);
 /// False if the JVM lacks a capability.
 bool enable_events(jvmtiEnv* jvmti, const jvmtiCapabilities& capabilities, const jvmtiEventCallbacks& callbacks,

@@ -56,6 +56,7 @@ enum class PacketType : uint32_t {
   kHurry,     ///< from the agent: its ring is half full, or a collection starts and classes may soon be gone
   kFarewell,  ///< from the agent, which waits briefly for the same in return: the process is about to exit
   kProblem,   ///< from the agent: `text` says what it gave up, and why
+  kRefusal,   ///< from the agent: `text` says why the JVM cannot follow one of the orders
 };
 
 /// Where the agent's descriptions of code go.
@@ -73,7 +74,13 @@ struct Packet {
 enum class MessageType : uint32_t {
   kThreadName,   ///< the text is the name, in modified UTF-8
   kTimerSample,  ///< `amount` is the CPU time that it stands for
+  kAllocation,   ///< the text is the class's signature; `amount` is kOneObject, or more if others were left out
+  kLockWait,     ///< the text is the signature of the lock's class; `amount` is the waiting that it stands for
+  kObjectFreed,  ///< no sample: only `object_tag`
+  kCollection,   ///< no sample: a pause for garbage collection has ended
 };
+
+inline constexpr uint64_t kOneObject = 1 << 10;
 
 inline constexpr size_t kMaxMessageText = 1024;
 
@@ -84,10 +91,13 @@ struct Message {
   uint64_t time = 0;
   uint64_t amount = 0;
   uint64_t text_size = 0;
+  uint64_t object_size = 0;
+  uint64_t object_tag = 0;
 };
 
 /// In the order of the kernel's samples: ax, bx, cx, dx, si, di, bp, sp, ip, and r8 to r15.
 using SampledRegisters = std::array<uint64_t, 17>;
+inline constexpr size_t kFramePointerIndex = 6;
 inline constexpr size_t kStackPointerIndex = 7;
 inline constexpr size_t kInstructionPointerIndex = 8;
 

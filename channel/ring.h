@@ -17,6 +17,7 @@ struct SharedMemory {
   /// What did not fit in the ring.
   std::atomic<uint64_t> dropped_names;
   std::atomic<uint64_t> dropped_samples;
+  std::atomic<uint64_t> dropped_notices;
   alignas(64) std::atomic<uint64_t> ring_head;
   alignas(64) std::atomic<uint64_t> ring_tail;
 };

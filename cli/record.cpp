@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "cli/chunk_options.h"
+#include "cli/java_event_options.h"
 #include "cli/sampling_options.h"
 #include "cli/scope_options.h"
 #include "cli/verbs.h"
@@ -26,6 +27,7 @@ struct Arguments {
   bool quiet = false;
   ScopeOptions scope;
   ChunkOptions chunks;
+  JavaEventOptions java_events;
   std::vector<std::string> command;
 };
 
@@ -57,13 +59,16 @@ recorder::RecordOptions options_of(const Arguments& arguments) {
     options.duration_ns = static_cast<uint64_t>(*arguments.duration * kNsPerSecond);
   }
   arguments.sampling.apply(options);
+  arguments.java_events.apply_to(options);
   return options;
 }
 
 void say_totals(const recorder::Output::Totals& totals, const Arguments& arguments) {
   const recorder::FileWriter::Counts& counts = totals.counts;
   if (counts.lost != 0)
-    say(fmt::format("{} samples were lost, because the recorder fell behind. Lower -F, or raise -c.", counts.lost));
+    say(fmt::format(
+        "{} samples were lost, because the recorder fell behind. Lower -F, or raise -c or --alloc-interval.",
+        counts.lost));
   if (totals.unwritten != 0)
     say(fmt::format("{} samples were lost, because no chunk could be written.", totals.unwritten));
   if (counts.throttled != 0) say(fmt::format("The kernel throttled sampling {} times. Lower -F.", counts.throttled));
@@ -110,6 +115,7 @@ Verb record_verb() {
       .run = [arguments] { return record(*arguments); },
   };
   std::ranges::move(arguments->sampling.options(), std::inserter(verb.options, verb.options.begin() + 1));
+  std::ranges::move(arguments->java_events.options(), std::back_inserter(verb.options));
   std::ranges::move(arguments->scope.options(), std::back_inserter(verb.options));
   std::ranges::move(arguments->chunks.options(), std::back_inserter(verb.options));
   return verb;

@@ -1,5 +1,6 @@
 #include "jitdump/java_names.h"
 
+#include <array>
 #include <cstdint>
 
 namespace jitprof::jitdump {
@@ -24,6 +25,12 @@ bool is_surrogate_pair(std::string_view text) {
   return text.size() >= 6 && byte(0) == 0xED && (byte(1) & 0xF0) == 0xA0 && byte(3) == 0xED && (byte(4) & 0xF0) == 0xB0;
 }
 
+void append_class_name(PodVector<char>& out, std::string_view class_name) {
+  const size_t start = out.size();
+  append_utf8(out, without_hidden_suffix(class_name));
+  std::replace(out.data() + start, out.data() + out.size(), '/', '.');
+}
+
 }  // namespace
 
 void append_utf8(PodVector<char>& out, std::string_view modified_utf8) {
@@ -46,11 +53,23 @@ void append_utf8(PodVector<char>& out, std::string_view modified_utf8) {
 }
 
 void append_frame_name(PodVector<char>& out, std::string_view class_name, std::string_view method_name) {
-  const size_t start = out.size();
-  append_utf8(out, without_hidden_suffix(class_name));
-  std::replace(out.data() + start, out.data() + out.size(), '/', '.');
+  append_class_name(out, class_name);
   out.push_back('.');
   append_utf8(out, method_name);
+}
+
+void append_type_name(PodVector<char>& out, std::string_view signature) {
+  constexpr std::string_view kLetters = "BCDFIJSZ";
+  constexpr std::array<std::string_view, 8> kPrimitives = {"byte", "char", "double", "float",
+                                                           "int",  "long", "short",  "boolean"};
+  const size_t dimensions = std::min(signature.find_first_not_of('['), signature.size());
+  signature.remove_prefix(dimensions);
+  if (signature.size() > 2) {
+    append_class_name(out, {signature.begin() + 1, signature.end() - 1});
+  } else if (const size_t letter = kLetters.find_first_of(signature); letter != std::string_view::npos) {
+    out.append(kPrimitives[letter]);
+  }
+  for (size_t i = 0; i < dimensions; ++i) out.append(std::string_view("[]"));
 }
 
 void append_source_path(PodVector<char>& out, std::string_view class_name, std::string_view source_file) {

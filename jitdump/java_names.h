@@ -15,6 +15,9 @@ void append_utf8(PodVector<char>& out, std::string_view modified_utf8);
 /// its name, which differs between launches and between the JVM's own interfaces.
 void append_frame_name(PodVector<char>& out, std::string_view class_name, std::string_view method_name);
 
+/// "[Ljava/lang/String;" gives "java.lang.String[]", and "[B" gives "byte[]".
+void append_type_name(PodVector<char>& out, std::string_view signature);
+
 /// "java/util/HashMap$Node" and "HashMap.java" give "java/util/HashMap.java"; no file gives nothing.
 void append_source_path(PodVector<char>& out, std::string_view class_name, std::string_view source_file);
 

@@ -3,12 +3,24 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <cmath>
+
 #include "base/clock.h"
 #include "jitdump/java_names.h"
 #include "jitdump/side_format.h"
 #include "perfdata/record_encoder.h"
+#include "recorder/plan.h"
 
 namespace jitprof::recorder {
+namespace {
+
+/// The JVM samples as if each byte had the same small chance, so a large object is nearly sure to be chosen.
+double bytes_per_sample(uint64_t object_size, uint64_t interval) {
+  const auto size = static_cast<double>(std::max<uint64_t>(object_size, 1));
+  return size / -std::expm1(-size / static_cast<double>(interval));
+}
+
+}  // namespace
 
 AgentConnection::AgentConnection(Descriptor socket, const AgentTerms& terms)
     : socket_(std::move(socket)),
@@ -87,6 +99,26 @@ void AgentConnection::deliver_timer_sample(perfdata::Sample sample, Stage& stage
   }
 }
 
+void AgentConnection::deliver_java_sample(perfdata::Sample sample, Bytes signature, Stage& stage) {
+  using perfdata::OwnEvent;
+  const channel::Orders& orders = terms_.orders;
+  const OwnEvent of_objects = orders.keeps_live_objects != 0 ? OwnEvent::kLive : OwnEvent::kAlloc;
+  const bool is_allocation = message_.type == channel::MessageType::kAllocation;
+  const std::optional<uint32_t> event = index_of(is_allocation ? of_objects : OwnEvent::kLock, terms_.events);
+  if (!event) return;
+  sample.id = terms_.events[*event].ids.front();
+  if (is_allocation) {
+    const double objects = static_cast<double>(message_.amount) / channel::kOneObject;
+    sample.period = std::llround(objects * bytes_per_sample(message_.object_size, orders.alloc_interval));
+    sample.weight = message_.object_size;
+    sample.address = message_.object_tag;
+  }
+  class_name_.clear();
+  jitdump::append_type_name(class_name_, text_of(signature));
+  const std::string_view name(class_name_.data(), class_name_.size());
+  stage.on_labelled_sample(*event, sample, name.empty() ? "[unnamed: class]" : name);
+}
+
 void AgentConnection::deliver_front(Stage& stage) {
   if (record_.size() != 0) {
     stage.on_record(record_.view());
@@ -102,6 +134,10 @@ void AgentConnection::deliver_front(Stage& stage) {
 
   if (message_.type == channel::MessageType::kThreadName) {
     deliver_name(tid, text, stage);
+  } else if (message_.type == channel::MessageType::kObjectFreed) {
+    terms_.live_objects->on_freed(pid_, message_.object_tag);
+  } else if (message_.type == channel::MessageType::kCollection) {
+    terms_.live_objects->on_collection(pid_, message_.time);
   } else if (const perfdata::Words registers(in.bytes(sizeof(channel::SampledRegisters)), std::endian::native);
              in.ok()) {
     perfdata::Sample sample{.misc = PERF_RECORD_MISC_USER,
@@ -114,7 +150,11 @@ void AgentConnection::deliver_front(Stage& stage) {
       sample.user_registers = {.abi = PERF_SAMPLE_REGS_ABI_64, .values = registers};
       sample.user_stack = in.bytes(std::min<size_t>(in.remaining(), terms_.orders.stack_size));
     }
-    if (message_.type == channel::MessageType::kTimerSample) deliver_timer_sample(sample, stage);
+    if (message_.type == channel::MessageType::kTimerSample) {
+      deliver_timer_sample(sample, stage);
+    } else {
+      deliver_java_sample(sample, text, stage);
+    }
   }
   ring_.pop();
 }

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "base/encoder.h"
+#include "base/pod_vector.h"
 #include "channel/ring.h"
 #include "channel/socket.h"
 #include "perfdata/metadata.h"
-#include "recorder/stream.h"
+#include "recorder/live_objects.h"
 #include "recorder/thread_ids.h"
 
 namespace jitprof::recorder {
@@ -13,6 +14,7 @@ namespace jitprof::recorder {
 struct AgentTerms {
   channel::Orders orders;
   std::vector<perfdata::Event> events;
+  LiveObjects* live_objects = nullptr;
 };
 
 /// The recorder's end of one JVM's channel. As a source, it yields the dump's marker, then what the ring holds: thread
@@ -34,6 +36,7 @@ class AgentConnection final : public Source {
   bool map_shared_memory(const Descriptor& memory);
   void deliver_name(uint32_t tid, Bytes name, Stage& stage) const;
   void deliver_timer_sample(perfdata::Sample sample, Stage& stage);
+  void deliver_java_sample(perfdata::Sample sample, Bytes signature, Stage& stage);
   /// `time` is before the batch's end. Adds a record for the samples that the ring has dropped since the last one.
   void begin_batch(uint64_t time);
   /// On our clock.
@@ -55,10 +58,12 @@ class AgentConnection final : public Source {
   channel::Message message_{};
   uint64_t batch_time_ = 0;
   size_t batch_size_ = 0;
+  PodVector<char> class_name_;
   uint64_t counted_loss_ = 0;
   uint64_t system_ns_ = 0;
   std::optional<uint64_t> farewell_at_;
   bool has_said_farewell_ = false;
+  bool has_refused_ = false;
   bool has_given_up_ = false;
   bool closed_ = false;
 };

@@ -39,7 +39,8 @@ Variables AgentHub::invite_command() {
   return {{channel::kVariable, {text.data(), text.size()}}};
 }
 
-void AgentHub::begin(std::string jit_folder, std::vector<perfdata::Event> events) {
+void AgentHub::begin(std::string jit_folder, std::vector<perfdata::Event> events, LiveObjects& live_objects) {
+  terms_.live_objects = &live_objects;
   jit_folder_ = std::move(jit_folder);
   terms_.events = std::move(events);
 }
@@ -91,6 +92,9 @@ std::vector<AgentHub::Arrival> AgentHub::serve() {
 void AgentHub::handle(AgentConnection& agent, const channel::Packet& packet) {
   if (packet.type == PacketType::kFarewell && !std::exchange(agent.has_said_farewell_, true)) {
     agent.farewell_at_ = agent.time_of(packet.time);
+    terms_.live_objects->on_exit(agent.pid());
+  } else if (packet.type == PacketType::kRefusal && !std::exchange(agent.has_refused_, true)) {
+    notes_.push_back(fmt::format("JVM {} is not sampled as was asked: {}.", agent.pid(), packet.text.data()));
   } else if (packet.type == PacketType::kProblem && !std::exchange(agent.has_given_up_, true)) {
     notes_.push_back(fmt::format("The agent in JVM {} gave up: {}.", agent.pid(), packet.text.data()));
   }
@@ -155,6 +159,11 @@ void AgentHub::count_drops(const AgentConnection& agent) {
     notes_.push_back(
         fmt::format("{} messages from JVM {} were dropped, so some threads may have the kernel's short names.", dropped,
                     agent.pid()));
+  }
+  if (const uint64_t dropped = agent.shared_ != nullptr ? agent.shared_->dropped_notices.load() : 0) {
+    notes_.push_back(fmt::format(
+        "Up to {} sampled objects of JVM {} are shown as alive but were freed, because the recorder fell behind.",
+        dropped, agent.pid()));
   }
 }
 

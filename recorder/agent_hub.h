@@ -23,7 +23,7 @@ class AgentHub {
   void admit(Descriptor socket) { agents_.emplace_back(std::move(socket), terms_); }
 
   /// Before the first serve(). Dumps go to `jit_folder`.
-  void begin(std::string jit_folder, std::vector<perfdata::Event> events);
+  void begin(std::string jit_folder, std::vector<perfdata::Event> events, LiveObjects& live_objects);
 
   void add_descriptors(std::vector<pollfd>& descriptors) const;
   void add_sources(std::vector<Source*>& sources);

@@ -44,7 +44,10 @@ AttachTarget::AttachTarget(RunningJvm jvm)
   Libraries libraries;
   const unwind::CallFrameTable* table = libraries.of(mapping, memory)->table();
   is_hotspot_ = table != nullptr && table->file().exported_symbol("gHotSpotVMStructs");
-  warns_of_agents_ = table == nullptr || table->file().exported_symbol("JVM_VirtualThreadStart");
+  has_virtual_threads_ = table == nullptr || table->file().exported_symbol("JVM_VirtualThreadStart");
+  warns_of_agents_ = has_virtual_threads_;
+  // Nests came in the same version.
+  can_sample_allocations_ = table == nullptr || table->file().exported_symbol("JVM_GetNestHost");
   if (table != nullptr && has_readable_memory_) {
     read_options(memory, JvmLibrary{&table->file(), load_bias(table->file(), mapping).value_or(0)}.read_layout(memory));
   } else {

@@ -20,6 +20,8 @@ class AttachTarget {
   bool has_readable_memory() const { return has_readable_memory_; }
   /// From JDK 21, loading an agent prints a warning, unless an option allows it.
   bool warns_of_agents() const { return warns_of_agents_; }
+  bool has_virtual_threads() const { return has_virtual_threads_; }
+  bool can_sample_allocations() const { return can_sample_allocations_; }
 
   /// Throws Error if its options, or who we are, rule an attach out.
   void check_attachable() const;
@@ -36,6 +38,8 @@ class AttachTarget {
   bool has_started_ = jvm_.has_code_cache;
   bool has_readable_memory_ = false;
   bool warns_of_agents_ = false;
+  bool has_virtual_threads_ = false;
+  bool can_sample_allocations_ = true;
   bool disables_attach_ = false;
   bool disables_agents_ = false;
   bool reduces_signals_ = false;

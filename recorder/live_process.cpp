@@ -143,6 +143,18 @@ void LiveProcess::walk(unwind::Walker& walker, const unwind::Registers& register
   }
 }
 
+void LiveProcess::trim_to_java(std::vector<uint64_t>& chain, size_t first) {
+  if (!live_jvm_) return;
+  // A stack's last frame is its thread's start, or says why it is incomplete.
+  const auto java = std::find_if(chain.begin() + first, chain.end() - 1, [&](uint64_t address) {
+    if (!jvm_->in_code_cache(address)) return jitdump::is_reserved(address);
+    const hotspot::Blob* blob = code_.step_at(address, false).blob;
+    return blob != nullptr &&
+           (blob->kind == hotspot::BlobKind::kCompiled || blob->kind == hotspot::BlobKind::kNativeWrapper);
+  });
+  if (java != chain.end() - 1) chain.erase(chain.begin() + first, java);
+}
+
 std::string LiveProcess::problem() const {
   if (!has_tried_jvm_ || jvm_ || memory_.failure() == ESRCH) return {};
   const std::string cause =

@@ -29,6 +29,8 @@ class LiveProcess final : public unwind::FrameNamer {
   /// Appends the sample's user frames to `chain`, with a root that gives the cause if they are not all there.
   void walk(unwind::Walker& walker, const unwind::Registers& registers, Bytes stack, size_t requested_size,
             std::vector<uint64_t>& chain);
+  /// Drops the frames from `first` up to the next Java frame, if there is one.
+  void trim_to_java(std::vector<uint64_t>& chain, size_t first);
   bool has_code_at(uint64_t pc) { return code_.step_at(pc, true).kind != unwind::Step::Kind::kInvalid; }
   uint64_t marker(std::string_view name) override { return definitions_.marker(name); }
 

@@ -28,6 +28,7 @@ recorder = declare_dependency(
     'libraries.cpp',
     'library_copy.cpp',
     'live_jvm.cpp',
+    'live_objects.cpp',
     'live_process.cpp',
     'live_state.cpp',
     'machine_checks.cpp',

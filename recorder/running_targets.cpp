@@ -15,6 +15,7 @@ struct Need {
 };
 
 Need need_of(const AttachTarget& target, const RecordOptions& options, const Plan& plan) {
+  if (plan.orders.needs_jvmti()) return {plan.orders.alloc_interval != 0 ? "to sample allocations" : "to sample locks"};
   if (plan.timers == Timers::kAllTime) return {"because perf_event_open is refused here"};
   if (!target.has_readable_memory()) return {"because its memory may not be read from outside"};
   if (plan.timers == Timers::kSystemTime) {
@@ -28,11 +29,17 @@ void attach_to(const RunningJvm& jvm, const RecordOptions& options, const Plan& 
   const AttachTarget target(jvm);
   const Need need = need_of(target, options, plan);
   if (need.reason.empty() && target.warns_of_agents()) return;
+  if (plan.orders.alloc_interval != 0 && !target.can_sample_allocations()) {
+    throw Error(fmt::format("JVM {} cannot sample allocations, which needs JDK 11 or later", jvm.pid),
+                "Run it on a later JDK, or leave -e alloc out.");
+  }
   try {
     agents.admit(attach_agent(target, agents.invitation(), [&] {
-      if (!target.warns_of_agents()) return;
-      options.tell(fmt::format("Loading the agent into JVM {}, {}. The JVM will print a warning about that.", jvm.pid,
-                               need.reason));
+      const bool slows = plan.orders.needs_jvmti() && target.has_virtual_threads();
+      if (!target.warns_of_agents() && !slows) return;
+      options.tell(fmt::format("Loading the agent into JVM {}, {}.{}{}", jvm.pid, need.reason,
+                               target.warns_of_agents() ? " The JVM will print a warning about that." : "",
+                               slows ? " It uses JVMTI, which slows virtual threads until the JVM is restarted." : ""));
     }));
   } catch (const Error& error) {
     if (options.scope.is_system_wide()) return options.tell(fmt::format("{}. {}", error.what(), error.remedy()));
@@ -66,6 +73,10 @@ void attach_agents(const std::vector<uint32_t>& pids, const RecordOptions& optio
   }
   for (const uint32_t pid : pids) {
     const std::optional<RunningJvm> jvm = jvm_in(pid);
+    if (!jvm && plan.orders.needs_jvmti()) {
+      throw Error(fmt::format("process {} is no JVM, and only those have alloc and lock events", pid),
+                  "Find one with: jitprof ps");
+    }
     if (!jvm && plan.timers == Timers::kAllTime) {
       throw Error(
           fmt::format("perf_event_open is refused here, and process {} is no JVM, so no agent can sample it", pid),

@@ -45,7 +45,7 @@ class Session final : Stage, Setting {
   explicit Session(const Setting& setting)
       : Setting(setting),
         intake_(plan, options.scope, command.pid(), agents, *this),
-        walker_(intake_.events(), agents, options.chunks.has_value(), notes, output),
+        walker_(intake_.events(), agents, options.chunks.has_value(), notes, live_objects_),
         ledger_(options, plan, targets, intake_, command, notes) {}
 
   /// Also after a failure, no JVM may go on writing for a recorder that has stopped.
@@ -87,7 +87,8 @@ class Session final : Stage, Setting {
     if (intake_.kernel() != nullptr) intake_.kernel()->add_features(features);
     output.begin(intake_.events(), std::move(features));
     walker_.start_folder(output.jit_folder());
-    agents.begin(output.jit_folder(), intake_.events());
+    live_objects_.begin(intake_.events());
+    agents.begin(output.jit_folder(), intake_.events(), live_objects_);
     if (options.chunks) command.take_user_signal();
     if (!targets.empty()) {
       attach_agents(targets, options, plan, agents);
@@ -110,7 +111,8 @@ class Session final : Stage, Setting {
       intake_.drain(until);
       has_waiting_jvm = agents.release(until);
       walker_.flush();
-      output.end_round();
+      // The end of a round promises readers that nothing much older will follow.
+      if (!live_objects_.is_on()) output.end_round();
     }
   }
 
@@ -149,6 +151,7 @@ class Session final : Stage, Setting {
   void finish() {
     drain();
     intake_.deliver_unreported_loss();
+    live_objects_.finish(now_ns(), notes);
     agents.close();
     walker_.note_problems();
     ledger_.add_last_notes(agents);
@@ -174,6 +177,7 @@ class Session final : Stage, Setting {
   }
 
   Intake intake_;
+  LiveObjects live_objects_{output};
   StackWalker walker_;
   Ledger ledger_;
   uint64_t started_at_ = 0;

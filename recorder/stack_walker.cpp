@@ -1,9 +1,19 @@
 #include "recorder/stack_walker.h"
 
 #include "jitdump/dump_reader.h"
+#include "perfdata/own_events.h"
 #include "symbols/callchain.h"
 
 namespace jitprof::recorder {
+namespace {
+
+/// Its samples are taken inside the agent, which the JVM has called.
+bool is_jvmti_event(const perf_event_attr& attr) {
+  const std::optional<perfdata::OwnEvent> own = perfdata::own_event_of(attr);
+  return counts_bytes(own) || own == perfdata::OwnEvent::kLock;
+}
+
+}  // namespace
 
 StackWalker::StackWalker(const std::vector<perfdata::Event>& events, const AgentHub& agents, bool reads_all_code,
                          std::vector<std::string>& notes, Stage& next)
@@ -133,6 +143,8 @@ void StackWalker::on_labelled_sample(uint32_t event, const perfdata::Sample& sam
       if (!label.empty()) chain_.insert(chain_.end(), {PERF_CONTEXT_USER, process.marker(label)});
       chain_.push_back(PERF_CONTEXT_USER);
       process.walk(walker_, registers, sample.user_stack, attr.sample_stack_user, chain_);
+      // The second context marker goes too, since the Java frame's address is a return address.
+      if (is_jvmti_event(attr)) process.trim_to_java(chain_, leaf + 1);
       // perf takes the leaf from here, and must see the interpreted method rather than the interpreter.
       const bool is_in_user_code = (sample.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
       if (is_in_user_code && chain_[leaf] != registers.pc) walked.ip = chain_[leaf];
