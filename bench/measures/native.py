@@ -1,7 +1,7 @@
 """Wall time of the views on a recording of native code with a million samples, and of each reading verb on a tiny one.
 
-The large recording is drawn from one of the C++ compiler, with its stacks; the tiny one is of a shell's loop. perf prints
-no call graphs and looks up no inlined frames. Output goes to /dev/null.
+The large recording is drawn from one of the C++ compiler, with its stacks; the tiny one is of a shell's loop.
+perf prints no call graphs and looks up no inlined frames. Output goes to /dev/null.
 """
 
 from collections.abc import Iterator
@@ -44,7 +44,8 @@ def trial(peer_name: str, words: str, recording: Path) -> Trial:
 def rows_for(session: Session, recording: Path, size: str, verbs: dict[str, str], factor: float) -> Iterator[Row]:
     for words, perfs_words in verbs.items():
         ours, perfs = session.medians(trial("", words, recording), trial("PERF", perfs_words, recording))
-        yield Row(f"`{words.split()[0]}`: {size}", "ms", ours, TimesLess(factor), f"perf {perfs_words.split()[0]}", perfs)
+        title = f"`{words.split()[0]}`: {size}"
+        yield Row(title, "ms", ours, TimesLess(factor), f"perf {perfs_words.split()[0]}", perfs)
 
 
 def rows(session: Session) -> Iterator[Row]:

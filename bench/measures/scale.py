@@ -3,6 +3,7 @@
 The large one is made from a recording of javac: 10 million samples, 200,000 pieces of code, 2,000 threads with 500
 stacks each, and one sample in 1,000 that is 2,000 deep. It needs 15 GB of disk and about ten minutes; --quick makes
 everything a tenth as large. perf reads it without its inject, so it names no Java code, which spares it much work.
+Peak memory is never shown below the 30 MB or so of the benchmark's own process, which a child starts with.
 A peer is stopped after a minute, and with --quick after 20 s.
 """
 
@@ -20,7 +21,7 @@ from bench.workloads import javac
 RUNS = 1
 SAMPLED_PIECES = 2000
 MAIN_VIEWS = ["report --stdio", "flame", "export", "export -o cpu.pb.gz", "export -o timeline.json"]
-OTHER_VERBS = ["report --jit", "script", "annotate", "diff", "buildid-list", "archive -o all.tar.gz", "inject -j -o out"]
+OTHER_VERBS = ["report --jit", "script", "annotate", "diff", "buildid-list", "archive -o all.tgz", "inject -j -o out"]
 PEERS = {
     "perf report": ("PERF", "report --stdio -g none --no-inline -i"),
     "samply import": ("SAMPLY", "import --save-only -o profile.json"),
@@ -54,8 +55,12 @@ def view_rows(session: Session, size: Size, large: Path, tenth: Path) -> Iterato
             script = peers["perf script"].milliseconds if verb == "script" else None
             yield Row(title, "ms", ours.milliseconds, None, "perf script", script)
             yield Row(title, "MB", ours.megabytes)
-        yield Row(f"`{verb}`: time, to that of a tenth", "times", ratio(ours.milliseconds, smaller.milliseconds), Under(12))
-        yield Row(f"`{verb}`: memory, to that of a tenth", "times", ratio(ours.megabytes, smaller.megabytes), Under(12))
+        growth = {
+            "time": ratio(ours.milliseconds, smaller.milliseconds),
+            "memory": ratio(ours.megabytes, smaller.megabytes),
+        }
+        for name, figure in growth.items():
+            yield Row(f"`{verb}`: {name}, to that of a tenth", "times", figure, Under(12))
 
 
 def inject_rows(session: Session, size: Size, recording: Path) -> Iterator[Row]:
@@ -63,7 +68,8 @@ def inject_rows(session: Session, size: Size, recording: Path) -> Iterator[Row]:
     title = f"`inject -j`: {size.pieces:,} loads, {SAMPLED_PIECES:,} of them in {int(samples):,} samples"
     ours = cost_of(session, our_command("inject -j -o out", recording)).milliseconds
     yield Row(title, "ms", ours, Under(2000))
-    yield Row(title, "ms", ours, TimesLess(10), "perf inject", peer_cost(session, "perf inject", recording).milliseconds)
+    perfs = peer_cost(session, "perf inject", recording).milliseconds
+    yield Row(title, "ms", ours, TimesLess(10), "perf inject", perfs)
 
 
 def rows(session: Session) -> Iterator[Row]:
