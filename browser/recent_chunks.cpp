@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "browser/annotations.h"
 #include "browser/background_recorder.h"
 #include "report/quality_text.h"
@@ -15,12 +17,12 @@ RecentChunks::Reading::Reading(const std::vector<report::SortKey>& keys, const p
       history(open.profile, keys, filter) {}
 
 void RecentChunks::Reading::add(const std::string& path, size_t most) {
+  ++chunks;
   auto recording = std::make_unique<perfdata::Recording>(path);
   open.forget_samples();
   open.add({recording.get(), 1});
   latest = std::move(recording);
   history.add_slice(most);
-  ++chunks;
 }
 
 RecentChunks::RecentChunks(const std::vector<report::SortKey>& keys) : keys_(keys) {
@@ -31,14 +33,24 @@ void RecentChunks::add(const std::string& path, size_t most) {
   for (; paths_.size() >= most; paths_.pop_front()) delete_chunk(paths_.front());
   if (reading_->chunks >= kChunksUntilRenewal) {
     reading_.emplace(keys_, no_filter_);
-    for (const std::string& kept : paths_) reading_->add(kept, most);
+    for (const std::string& kept : std::exchange(paths_, {})) read(kept, most);
   }
-  reading_->add(paths_.emplace_back(path), most);
-
+  if (!read(path, most)) return;
   const profile::Profile& newest = reading_->open.profile;
-  notes_ = report::quality_text(newest, "");
-  if (lost_samples_ != 0) notes_ += fmt::format("Lost before the last refresh: {} samples.\n", lost_samples_);
+  notes_ = report::quality_text(newest, "Last refresh: ");
+  if (lost_samples_ != 0) notes_ += fmt::format("Lost before that: {} samples.\n", lost_samples_);
   lost_samples_ += newest.lost_samples;
+}
+
+// One process's damaged dump, which may soon be gone, is no reason to stop watching a whole machine.
+bool RecentChunks::read(const std::string& path, size_t most) try {
+  reading_->add(path, most);
+  paths_.push_back(path);
+  return true;
+} catch (const Error& error) {
+  delete_chunk(path);
+  notes_ = printable(fmt::format("The last refresh is left out: {}. {}", error.what(), error.remedy())) + "\n";
+  return false;
 }
 
 std::string RecentChunks::annotation_of(const symbols::Frame& method, const std::string& event,

@@ -7,7 +7,7 @@
 namespace jitprof::browser {
 
 /// The latest chunks of a recording that goes on, as a history. Older ones are deleted, so neither memory nor disk
-/// grows with time. Members throw Error.
+/// grows with time.
 class RecentChunks {
  public:
   /// The oldest then weighs 1.6% of the newest.
@@ -18,12 +18,13 @@ class RecentChunks {
   /// `keys` must outlive this object.
   explicit RecentChunks(const std::vector<report::SortKey>& keys);
 
-  /// Keeps `most` chunks.
+  /// Keeps `most` chunks. One that cannot be read leaves only a note.
   void add(const std::string& path, size_t most);
 
   const History& history() const { return reading_->history; }
   /// What was lost since the start, and how well the newest chunk is named.
   const std::string& notes() const { return notes_; }
+  /// Throws Error.
   std::string annotation_of(const symbols::Frame& method, const std::string& event,
                             report::SourceFinder& sources) const;
 
@@ -37,6 +38,8 @@ class RecentChunks {
     History history;
     size_t chunks = 0;
   };
+
+  bool read(const std::string& path, size_t most);
 
   const std::vector<report::SortKey>& keys_;
   profile::Filter no_filter_;

@@ -101,9 +101,10 @@ void browse_live(const TopOptions& options, report::SourceFinder& sources) {
 
 void print_live(const TopOptions& options, size_t most_rows) {
   std::setlocale(LC_CTYPE, "");
+  // First, since it takes away any handler of SIGPIPE.
+  OutputFile out("-");
   BackgroundRecorder recorder(options.recording);
   RecentChunks chunks(options.table.keys);
-  OutputFile out("-");
   for (BackgroundRecorder::News news; !news.has_ended;) {
     pollfd waited{.fd = recorder.descriptor().get(), .events = POLLIN};
     poll(&waited, 1, -1);

@@ -55,7 +55,8 @@ TEST_CASE("top names a running JVM, with callers and code, and outlasts it") {
   pane.wait_for("%  Spin.main");
 
   pane.press("a");
-  CHECK(contains(line_with(pane.wait_for("Callees"), "6364136223846793005L"), "%"));
+  pane.wait_for("6364136223846793005L");
+  pane.wait_for("code of Spin.");
   pane.press("q f");
   pane.wait_for(", frozen");
   jvm.end();
@@ -140,7 +141,11 @@ TEST_CASE("old chunks fade, and then go with their names and files") {
   CHECK(cell_of(chunks.history(), choices, outline.entries[0].row, 0) == "app.Main.m1");
   CHECK(outline.percent(outline.entries[1].row.self) == doctest::Approx(100.0 * 7 / 15));
 
-  while (count < RecentChunks::kChunksUntilRenewal) add_chunk();
+  chunks.add(scratch.write("chunks/damaged", "no recording"), RecentChunks::kMostChunks);
+  CHECK(contains(chunks.notes(), "left out"));
+  CHECK(outline_of(chunks.history(), choices).entries.size() == 2);
+
+  while (count + 1 < RecentChunks::kChunksUntilRenewal) add_chunk();
   const uint64_t newest = outline_of(chunks.history(), choices).entries[0].id;
   add_chunk();
   outline = outline_of(chunks.history(), choices);
