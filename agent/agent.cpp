@@ -3,6 +3,7 @@
 #include "agent/code_events.h"
 #include "agent/java_events.h"
 #include "agent/lasting.h"
+#include "agent/options.h"
 #include "agent/safe_versions.h"
 #include "agent/thread_events.h"
 #include "channel/invitation.h"
@@ -26,23 +27,6 @@ Agent* agent = nullptr;
 Agent& agent_of(JavaVM* vm) {
   if (agent == nullptr) agent = make_lasting<Agent>(vm);
   return *agent;
-}
-
-struct Options {
-  Path folder{};
-  /// Loaded by `jitprof record`, not by the user, so with no recorder there is nothing to do or say.
-  bool only_for_recorder = false;
-};
-
-// "dir=" takes the rest of the text, so that a folder may have a comma in its name.
-bool parse_options(std::string_view text, Options& options) {
-  constexpr std::string_view kFolder = "dir=";
-  options.only_for_recorder = text == "recorder";
-  if (!text.starts_with(kFolder)) return text.empty() || options.only_for_recorder;
-  text.remove_prefix(kFolder.size());
-  if (text.empty() || text.size() >= options.folder.size()) return false;
-  std::ranges::copy(text, options.folder.data());
-  return true;
 }
 
 // A sample's copy of the stack ends at a page that was never touched, and the frames that create the VM have some.
@@ -69,7 +53,7 @@ bool open_visit_from_environment(Visit& visit) {
 }
 
 /// Null if there will be no dump. A recorder then reads the code from outside, and needs no word of it.
-CodeOutput* prepare_dump(JavaVM* vm, jvmtiEnv* jvmti, DumpPlace place, Path& folder) {
+CodeOutput* prepare_dump(JavaVM* vm, jvmtiEnv* jvmti, DumpPlace place, Options& options) {
   RecorderLink& link = agent->visit.link();
   JvmtiOwned<char> version(jvmti);
   jvmti->GetSystemProperty("java.vm.version", version.out());
@@ -79,13 +63,15 @@ CodeOutput* prepare_dump(JavaVM* vm, jvmtiEnv* jvmti, DumpPlace place, Path& fol
     }
     return nullptr;
   }
+  if (place != DumpPlace::kOwnFiles) return prepare_code_events(vm, jvmti, agent->access, link, {}, {});
+  DumpFolder folder;
   DumpFiles files;
-  if (place == DumpPlace::kOwnFiles && !create_dump_files(folder, files)) {
+  if (!folder.create(options.folder, files)) {
     link.complain("cannot create a dump in %s: %s; name a writable folder that is not mounted noexec with dir=FOLDER",
-                  folder.data(), std::strerror(errno));
+                  options.folder.data(), std::strerror(errno));
     return nullptr;
   }
-  return prepare_code_events(vm, jvmti, agent->access, link, std::move(files));
+  return prepare_code_events(vm, jvmti, agent->access, link, std::move(files), {std::move(folder), options.max_size});
 }
 
 void start(JavaVM* vm, const char* option_text) {
@@ -94,7 +80,9 @@ void start(JavaVM* vm, const char* option_text) {
   Visit& visit = agent_of(vm).visit;
   Options options;
   if (!parse_options(option_text != nullptr ? option_text : "", options)) {
-    return visit.link().complain("bad option '%s'; the only one is dir=FOLDER", option_text);
+    return visit.link().complain(
+        "bad option '%s'; write maxsize=SIZE (1m or more), dir=FOLDER, or both in that order with a comma",
+        option_text);
   }
   const bool has_recorder = open_visit_from_environment(visit);
   if (!has_recorder && options.only_for_recorder) return;
@@ -105,7 +93,7 @@ void start(JavaVM* vm, const char* option_text) {
     place = visit.link().orders().describes_code != 0 ? DumpPlace::kRecordersFiles : DumpPlace::kNowhere;
   }
   jvmtiEnv* code_events = place != DumpPlace::kNowhere ? new_environment(vm) : nullptr;
-  CodeOutput* output = code_events != nullptr ? prepare_dump(vm, code_events, place, options.folder) : nullptr;
+  CodeOutput* output = code_events != nullptr ? prepare_dump(vm, code_events, place, options) : nullptr;
   if (output == nullptr) place = DumpPlace::kNowhere;
 
   if (has_recorder) {

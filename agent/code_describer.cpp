@@ -7,6 +7,9 @@ namespace {
 
 using jitdump::kNone;
 
+/// Ten times as many as javac needs. Redefinitions add lines without adding methods.
+constexpr size_t kMostLines = 1 << 20;
+
 uint64_t address_of(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
 
 /// "Ljava/lang/String;" gives "java/lang/String".
@@ -59,12 +62,23 @@ CodeDescriber::KnownMethod* CodeDescriber::learn_method(jmethodID id) {
                                 .name = name.text(),
                                 .signature = signature.text(),
                                 .source_file = source_file.text()});
+    method_bytes_ = writer.method_bytes();
   });
   if (number == kNone) return nullptr;
   methods_.push_back({.id = id, .number = number, .is_native = is_native == JNI_TRUE});
   if (!methods_.ok()) return nullptr;
   method_index_.insert(address_of(id), methods_.size() - 1);
   return &methods_.back();
+}
+
+// Nothing says that a class is gone, so all methods are forgotten now and then. Those in use are soon learned again.
+void CodeDescriber::limit_memory() {
+  if (method_bytes_ < output_.method_allowance() && lines_.size() < kMostLines) return;
+  output_.append([](jitdump::CodeWriter& writer) { writer.restart_methods(); });
+  method_index_.reset(methods_.size());
+  methods_.clear();
+  lines_.clear();
+  method_bytes_ = 0;
 }
 
 // Redefining a class keeps its jmethodIDs and changes their lines, and no event that is cheap to hold says so.
@@ -137,6 +151,7 @@ VmAccess::Compilation CodeDescriber::describe_method(const LoadEvent& event) {
       .time = now_ns(), .tid = current_thread_id(), .address = address_of(event.code.data()), .code = event.code};
   const Locked locked(mutex_);
   ++event_count_;
+  limit_memory();
   // Code that cannot be named still takes its addresses from whatever comes next.
   description.name = "[unnamed: method unknown to the JVM]";
   description.details.kind = jitdump::CodeKind::kMarker;

@@ -45,6 +45,7 @@ class CodeDescriber {
   /// Null if the JVM does not know the method. Valid until the next call.
   KnownMethod* find_method(jmethodID id);
   KnownMethod* learn_method(jmethodID id);
+  void limit_memory();
   void refresh_lines(KnownMethod& method);
   uint32_t line_at(KnownMethod& method, jint bci);
 
@@ -62,6 +63,7 @@ class CodeDescriber {
   PodVector<KnownMethod> methods_;
   IndexMap method_index_;
   PodVector<LineStart> lines_;
+  size_t method_bytes_ = 0;
 
   // The current event's.
   PodVector<jitdump::Scope> scopes_;

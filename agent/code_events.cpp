@@ -86,9 +86,10 @@ void on_vm_init(jvmtiEnv* jvmti, JNIEnv*, jthread) {
 
 }  // namespace
 
-CodeOutput* prepare_code_events(JavaVM* vm, jvmtiEnv* jvmti, VmAccess& access, RecorderLink& link, DumpFiles files) {
+CodeOutput* prepare_code_events(JavaVM* vm, jvmtiEnv* jvmti, VmAccess& access, RecorderLink& link, DumpFiles files,
+                                SizeCap cap) {
   Reporter* made = make_lasting<Reporter>(vm, jvmti, access, link);
-  if (const int error = made->output.start(std::move(files))) {
+  if (const int error = made->output.start(std::move(files), std::move(cap))) {
     link.complain("cannot start a thread: %s", std::strerror(error));
     return nullptr;
   }

@@ -7,7 +7,8 @@ namespace jitprof::agent {
 
 /// Makes the one writer of this JVM's dump. With no files, it waits for the recorder's. Null, after a complaint, if
 /// that fails.
-CodeOutput* prepare_code_events(JavaVM* vm, jvmtiEnv* jvmti, VmAccess& access, RecorderLink& link, DumpFiles files);
+CodeOutput* prepare_code_events(JavaVM* vm, jvmtiEnv* jvmti, VmAccess& access, RecorderLink& link, DumpFiles files,
+                                SizeCap cap);
 
 /// After prepare_code_events(), while the JVM starts. It takes the callbacks of its environment.
 void enable_code_events(jvmtiEnv* jvmti);

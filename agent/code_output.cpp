@@ -22,9 +22,11 @@ constexpr uint64_t kFinishPollInterval = 50'000;
 
 }  // namespace
 
-CodeOutput::CodeOutput(RecorderLink& link) : link_(link), writer_(getpid(), now_ns()), complete_until_(now_ns()) {}
+CodeOutput::CodeOutput(RecorderLink& link)
+    : link_(link), dump_time_(now_ns()), writer_(getpid(), dump_time_), complete_until_(dump_time_) {}
 
-int CodeOutput::start(DumpFiles files) {
+int CodeOutput::start(DumpFiles files, SizeCap cap) {
+  cap_ = std::move(cap);
   files_ = std::move(files);
   wakeup_ = Descriptor(eventfd(1, EFD_CLOEXEC | EFD_NONBLOCK));
   if (!wakeup_) return errno;
@@ -88,10 +90,28 @@ void CodeOutput::flush() {
   complete_until_ = taken_at;
 }
 
+size_t CodeOutput::pending_now() {
+  const Locked locked(mutex_);
+  return pending();
+}
+
+// A large renewal takes a second, and records must not wait that long.
+bool CodeOutput::keep_up() {
+  if (now_ns() > complete_until_ + kBatchDelayMs * kNsPerMs && cap_.has_room(files_, pending_now())) flush();
+  return !exiting_ && !stopped();
+}
+
+void CodeOutput::renew_if_due() {
+  if (exiting_ || size_of(files_.dump) == 0 || !cap_.is_due(files_, pending_now())) return;
+  const auto interlude = [](void* self) { return static_cast<CodeOutput*>(self)->keep_up(); };
+  const int error = cap_.renew(files_, dump_time_, interlude, this);
+  if (error != 0 && error != ECANCELED) stop(std::strerror(error));
+}
+
 void CodeOutput::close_files() {
   Encoder stopped_at;
   stopped_at.u64(complete_until_);
-  if (files_.side && lseek(files_.side.get(), 0, SEEK_CUR) >= jitdump::kSideHeaderSize) {
+  if (size_of(files_.side) >= jitdump::kSideHeaderSize) {
     write_fully(files_.side.get(), stopped_at.view(), jitdump::kStoppedAtOffset);
   }
   files_ = {};
@@ -110,6 +130,7 @@ void CodeOutput::run() {
       const Locked locked(mutex_);
       files_ = std::move(lent_files_);
     }
+    if (files_.dump && !stopped()) renew_if_due();
     if (files_.dump && !stopped()) {
       flush();
       // After a failure, the process must not exit before the complaint is out.
@@ -117,7 +138,8 @@ void CodeOutput::run() {
     }
   }
   close_files();
-  if (const char* cause = stop_cause_) link_.complain("cannot write jit-%d.dump: %s", getpid(), cause);
+  if (const char* cause = stop_cause_)
+    link_.complain("cannot write %s: %s", jitdump::file_name(getpid(), jitdump::kDumpSuffix).data(), cause);
   finished_ = true;
 }
 

@@ -2,9 +2,9 @@
 
 #include <atomic>
 
-#include "agent/dump_folder.h"
 #include "agent/mutex.h"
 #include "agent/recorder_link.h"
+#include "agent/size_cap.h"
 #include "jitdump/code_writer.h"
 
 namespace jitprof::agent {
@@ -15,7 +15,7 @@ class CodeOutput {
   explicit CodeOutput(RecorderLink& link);
 
   /// With no files, it waits for adopt(). Returns 0 or the errno value.
-  int start(DumpFiles files);
+  int start(DumpFiles files, SizeCap cap);
   /// Takes the files that the recorder has made.
   void adopt(DumpFiles files);
 
@@ -28,6 +28,8 @@ class CodeOutput {
     add(writer_);
     after_append(before);
   }
+
+  size_t method_allowance() const { return cap_.method_allowance(); }
 
   /// Gives up for good. Later code would be misnamed from an account with holes, so readers are told the time.
   void stop(const char* cause);
@@ -42,7 +44,10 @@ class CodeOutput {
   void wake();
   void run();
   void wait_for_work();
+  size_t pending_now();
   void flush();
+  void renew_if_due();
+  bool keep_up();
   void close_files();
 
   RecorderLink& link_;
@@ -53,11 +58,13 @@ class CodeOutput {
   std::atomic<bool> finished_ = false;
 
   pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
+  const uint64_t dump_time_;
   jitdump::CodeWriter writer_;
   DumpFiles lent_files_;
 
   // The writing thread's own.
   DumpFiles files_;
+  SizeCap cap_;
   Encoder dump_batch_;
   Encoder side_batch_;
   uint64_t complete_until_;

@@ -12,6 +12,8 @@
 namespace jitprof::agent {
 namespace {
 
+constexpr const char* kNextEnding = ".next";
+
 bool append(Path& path, const char* text) {
   const size_t used = std::strlen(path.data());
   const size_t added = std::strlen(text) + 1;
@@ -39,29 +41,12 @@ bool enter_private_folder(Path& folder) {
   return true;
 }
 
-// O_EXCL: an earlier JVM with this pid keeps its dump, and a planted link is not followed.
-Descriptor create(Path path, const char* extension) {
-  std::array<char, 32> name{};
-  std::snprintf(name.data(), name.size(), "/jit-%d.%s", getpid(), extension);
-  if (!append(path, name.data())) return {};
-  return Descriptor(open(path.data(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+jitdump::FileName name_of(std::string_view suffix, const char* ending = "") {
+  return jitdump::file_name(getpid(), suffix, ending);
 }
 
 // A recording learns of the dump from this executable mapping. It stays, for a recorder that comes later.
-bool map_marker(const Descriptor& dump) {
-  return mmap(nullptr, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump.get(), 0) != MAP_FAILED;
-}
-
-bool create_pair(const Path& folder, DumpFiles& files) {
-  return (files.dump = create(folder, "dump")) && (files.side = create(folder, "side")) && map_marker(files.dump);
-}
-
-bool create_under(const char* base, const char* subfolder, Path& folder, DumpFiles& files) {
-  folder[0] = '\0';
-  if (!append(folder, base) || !append(folder, subfolder)) return false;
-  make_folders(folder);
-  return enter_private_folder(folder) && create_pair(folder, files);
-}
+void* map_marker(const Descriptor& dump) { return mmap(nullptr, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump.get(), 0); }
 
 const char* variable(const char* name) {
   const char* value = std::getenv(name);
@@ -70,17 +55,65 @@ const char* variable(const char* name) {
 
 }  // namespace
 
-bool create_dump_files(Path& folder, DumpFiles& files) {
+// O_EXCL: an earlier JVM with this pid keeps its dump, and a planted link is not followed.
+bool DumpFolder::create_pair(const char* ending, DumpFiles& files) const {
+  const auto create_file = [&](std::string_view suffix) {
+    return Descriptor(
+        openat(folder_.get(), name_of(suffix, ending).data(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  };
+  return (files.dump = create_file(jitdump::kDumpSuffix)) && (files.side = create_file(jitdump::kSideSuffix));
+}
+
+bool DumpFolder::create_in(const Path& folder, DumpFiles& files) {
+  folder_ = Descriptor(open(folder.data(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  return folder_ && create_pair("", files) && (marker_ = map_marker(files.dump)) != MAP_FAILED;
+}
+
+bool DumpFolder::create_under(const char* base, const char* subfolder, Path& folder, DumpFiles& files) {
+  folder[0] = '\0';
+  if (!append(folder, base) || !append(folder, subfolder)) return false;
+  make_folders(folder);
+  return enter_private_folder(folder) && create_in(folder, files);
+}
+
+bool DumpFolder::create(Path& folder, DumpFiles& files) {
   if (folder[0] != '\0') {
     make_folders(folder);
-    return create_pair(folder, files) ||
-           (errno == EEXIST && enter_private_folder(folder) && create_pair(folder, files));
+    return create_in(folder, files) || (errno == EEXIST && enter_private_folder(folder) && create_in(folder, files));
   }
   if (const char* chosen = variable("JITDUMPDIR")) return create_under(chosen, "/.debug/jit", folder, files);
   const char* home = variable("HOME");
   if (home != nullptr && create_under(home, "/.debug/jit", folder, files)) return true;
   const char* temporary = variable("TMPDIR");
   return create_under(temporary != nullptr ? temporary : "/tmp", "", folder, files);
+}
+
+bool DumpFolder::create_next(DumpFiles& next) const {
+  remove_next();
+  return create_pair(kNextEnding, next);
+}
+
+// The marker is mapped under the other name, or perf would inject the whole dump once more for each generation.
+// Readers open the dump first, so none gets a side file that is older than its dump.
+bool DumpFolder::switch_to(DumpFiles& next, DumpFiles& files) {
+  const auto replace = [&](std::string_view suffix, Descriptor& by, Descriptor& file) {
+    if (renameat(folder_.get(), name_of(suffix, kNextEnding).data(), folder_.get(), name_of(suffix).data()) != 0)
+      return false;
+    std::swap(file, by);
+    return true;
+  };
+  void* marker = map_marker(next.dump);
+  if (marker == MAP_FAILED) return false;
+  const bool is_switched =
+      replace(jitdump::kSideSuffix, next.side, files.side) && replace(jitdump::kDumpSuffix, next.dump, files.dump);
+  munmap(is_switched ? std::exchange(marker_, marker) : marker, 1);
+  return is_switched;
+}
+
+void DumpFolder::remove_next() const {
+  for (const std::string_view suffix : {jitdump::kDumpSuffix, jitdump::kSideSuffix}) {
+    unlinkat(folder_.get(), name_of(suffix, kNextEnding).data(), 0);
+  }
 }
 
 }  // namespace jitprof::agent

@@ -24,11 +24,20 @@ uint32_t CodeWriter::add_method(const JvmMethod& method) {
 
   const size_t signature_start = text_.size();
   append_utf8(text_, method.signature);
+  const size_t record_start = side_.size();
   write(side_, Method{.name = text(name), .signature = text(text_since(signature_start)), .source = text(source)});
+  method_bytes_ += side_.size() - record_start;
   text_.truncate(signature_start);
 
   methods_.push_back({.name = name, .source = source});
   return methods_.size() - 1;
+}
+
+void CodeWriter::restart_methods() {
+  write_restart(side_);
+  text_.clear();
+  methods_.clear();
+  method_bytes_ = 0;
 }
 
 // A scope range is known by its end, a line row by its start.

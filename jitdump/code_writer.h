@@ -32,6 +32,10 @@ class CodeWriter {
 
   /// Returns the method's number.
   uint32_t add_method(const JvmMethod& method);
+  /// The bytes that methods have taken in the side file since their numbers began.
+  size_t method_bytes() const { return method_bytes_; }
+  /// Forgets all methods, and numbers later ones from 0.
+  void restart_methods();
   void add_code(const CodeDescription& code);
   void add_unload(const Unload& unload) { write(side_, unload); }
 
@@ -60,6 +64,7 @@ class CodeWriter {
   Encoder side_;
   PodVector<char> text_;
   PodVector<MethodText> methods_;
+  size_t method_bytes_ = 0;
   PodVector<LineRow> rows_;
 };
 

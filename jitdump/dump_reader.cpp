@@ -6,12 +6,10 @@
 #include <utility>
 
 #include "base/error.h"
+#include "jitdump/dump_files.h"
 
 namespace jitprof::jitdump {
 namespace {
-
-constexpr std::string_view kNamePrefix = "jit-";
-constexpr std::string_view kDumpSuffix = ".dump";
 
 class DumpParser {
  public:
@@ -41,16 +39,7 @@ class DumpParser {
 
  private:
   void read_load(uint64_t time, Cursor& body) {
-    LoadedCode load;
-    load.time = time;
-    load.pid = body.u32();
-    load.tid = body.u32();
-    body.skip(8);  // vma, which repeats the address
-    load.address = body.u64();
-    const uint64_t size = body.u64();
-    load.index = body.u64();
-    load.name = body.c_string();
-    load.code = body.bytes(size);
+    LoadedCode load{decode_load(time, body)};
     if (rows_address_ == load.address) load.encoded_rows = std::exchange(rows_, {});
     load.unwinding = std::exchange(unwinding_, std::nullopt);
     if (body.ok()) dump_.loads.push_back(load);
@@ -119,10 +108,10 @@ std::optional<uint32_t> pid_of_dump_path(std::string_view path) {
   return pid;
 }
 
-std::string dump_name(uint32_t pid) { return fmt::format("{}{}{}", kNamePrefix, pid, kDumpSuffix); }
+std::string dump_name(uint32_t pid) { return file_name(pid, kDumpSuffix).data(); }
 
 std::string side_path_of(std::string_view dump_path) {
-  return fmt::format("{}.side", dump_path.substr(0, dump_path.rfind('.')));
+  return fmt::format("{}{}", dump_path.substr(0, dump_path.rfind('.')), kSideSuffix);
 }
 
 }  // namespace jitprof::jitdump

@@ -1,5 +1,7 @@
 #include "jitdump/dump_writer.h"
 
+#include <array>
+
 namespace jitprof::jitdump {
 namespace {
 
@@ -18,6 +20,38 @@ class RecordFrame {
   Encoder& out_;
   size_t start_;
 };
+
+/// The counterpart of TableCursor::field(). Returns the new end.
+uint8_t* pack(uint8_t* end, uint32_t value, uint32_t expected) {
+  const uint32_t difference = value - expected;
+  uint32_t folded = difference << 1 ^ -(difference >> 31);
+  for (; folded >= 0x80; folded >>= 7) *end++ = folded | 0x80;
+  *end++ = folded;
+  return end;
+}
+
+uint8_t* pack(uint8_t* end, const Scope& scope, const Scope& before) {
+  end = pack(pack(end, scope.caller, before.caller), scope.method, before.method);
+  return pack(pack(end, scope.bci, before.bci), scope.line, before.line);
+}
+
+uint8_t* pack(uint8_t* end, const ScopeRange& range, const ScopeRange& before) {
+  return pack(pack(end, range.end, before.end), range.scope, before.scope);
+}
+
+// Through a buffer, since an Encoder would check its room for each byte.
+template <typename Item>
+void write_packed(Encoder& side, std::span<const Item> items) {
+  std::array<uint8_t, 1024> buffer;
+  uint8_t* end = buffer.data();
+  Item before;
+  for (const Item& item : items) {
+    if (end > &buffer.back() - 2 * sizeof(Item)) side.bytes({buffer.data(), std::exchange(end, buffer.data())});
+    end = pack(end, item, before);
+    before = item;
+  }
+  side.bytes({buffer.data(), end});
+}
 
 }  // namespace
 
@@ -72,6 +106,7 @@ void write(Encoder& side, const SideHeader& header) {
   for (const uint32_t word : {kSideMagic, kSideVersion, kSideHeaderSize, header.pid}) side.u32(word);
   side.u64(header.dump_time);
   side.u64(header.stopped_at);
+  side.u64(header.complete_from);
 }
 
 void write(Encoder& side, const Method& method) {
@@ -81,7 +116,7 @@ void write(Encoder& side, const Method& method) {
 
 void write(Encoder& side, const CodeDetails& details, std::span<const Scope> scopes,
            std::span<const ScopeRange> ranges) {
-  const RecordFrame frame(side, SideRecordType::kCode, 0);
+  const RecordFrame frame(side, SideRecordType::kPackedCode, 0);
   side.u64(details.index);
   side.u32(details.method);
   side.u32(details.compile_id);
@@ -90,17 +125,11 @@ void write(Encoder& side, const CodeDetails& details, std::span<const Scope> sco
   }
   side.u32(scopes.size());
   side.u32(ranges.size());
-  for (const Scope& scope : scopes) {
-    side.u32(scope.caller);
-    side.u32(scope.method);
-    side.write(scope.bci);
-    side.u32(scope.line);
-  }
-  for (const ScopeRange& range : ranges) {
-    side.u32(range.end);
-    side.u32(range.scope);
-  }
+  write_packed(side, scopes);
+  write_packed(side, ranges);
 }
+
+void write_restart(Encoder& side) { const RecordFrame frame(side, SideRecordType::kRestart, 0); }
 
 void write(Encoder& side, const Unload& unload) {
   const RecordFrame frame(side, SideRecordType::kUnload, unload.time);

@@ -21,5 +21,6 @@ void write(Encoder& side, const Method& method);
 void write(Encoder& side, const CodeDetails& details, std::span<const Scope> scopes,
            std::span<const ScopeRange> ranges);
 void write(Encoder& side, const Unload& unload);
+void write_restart(Encoder& side);
 
 }  // namespace jitprof::jitdump

@@ -25,6 +25,18 @@ inline std::optional<Cursor> open_at_magic(Bytes file, uint32_t magic) {
   return std::nullopt;
 }
 
+/// The one record of a dump that the agent reads back too.
+inline CodeLoad decode_load(uint64_t time, Cursor& body) {
+  CodeLoad load{.time = time, .pid = body.u32(), .tid = body.u32()};
+  body.skip(8);  // vma, which repeats the address
+  load.address = body.u64();
+  const uint64_t size = body.u64();
+  load.index = body.u64();
+  load.name = body.c_string();
+  load.code = body.bytes(size);
+  return load;
+}
+
 /// Calls `visit(type, time, body)`, which returns false for a malformed record.
 template <typename Visitor>
 Ending for_each_record(Cursor file, Visitor visit) {

@@ -8,8 +8,8 @@
 namespace jitprof::jitdump {
 
 inline constexpr uint32_t kSideMagic = 0x4A505346;
-inline constexpr uint32_t kSideVersion = 1;
-inline constexpr uint32_t kSideHeaderSize = 32;
+inline constexpr uint32_t kSideVersion = 2;
+inline constexpr uint32_t kSideHeaderSize = 40;
 /// Where SideHeader::stopped_at lies. It is overwritten in place, which works on a full disk.
 inline constexpr uint32_t kStoppedAtOffset = 24;
 
@@ -32,7 +32,14 @@ inline constexpr std::string_view kUnnamedPrefix = "[unnamed: ";
 /// The marker that stands for the kernel's frames where only the time spent there is known.
 inline constexpr std::string_view kSystemTimeFrame = "[kernel]";
 
-enum class SideRecordType : uint32_t { kMethod = 0, kCode = 1, kUnload = 2 };
+enum class SideRecordType : uint32_t {
+  kMethod = 0,
+  kCode = 1,  ///< only in version 1
+  kUnload = 2,
+  kPackedCode = 3,
+  /// Later records number their methods from 0 again, and use none from before.
+  kRestart = 4,
+};
 
 struct SideHeader {
   uint32_t pid = 0;
@@ -40,9 +47,11 @@ struct SideHeader {
   uint64_t dump_time = 0;
   /// If not 0, the agent gave up then, and nothing is known of the code after that.
   uint64_t stopped_at = 0;
+  /// Code that was gone before this time has been dropped from both files.
+  uint64_t complete_from = 0;
 };
 
-/// Methods are numbered from 0 in file order.
+/// Methods are numbered from 0 in file order, up to the next restart.
 struct Method {
   std::string_view name;       ///< java.lang.String.indexOf
   std::string_view signature;  ///< (II)I

@@ -9,8 +9,7 @@
 namespace jitprof::jitdump {
 namespace {
 
-constexpr size_t kScopeSize = 16;
-constexpr size_t kRangeSize = 8;
+constexpr uint32_t kFirstHeaderSize = 32;
 
 template <typename Item>
 bool keep_if_read(const Cursor& body, std::vector<Item>& items, const Item& item) {
@@ -18,30 +17,19 @@ bool keep_if_read(const Cursor& body, std::vector<Item>& items, const Item& item
   return body.ok();
 }
 
-bool read_code(SideFile& side, Cursor& body) {
-  DescribedCode code;
-  code.index = body.u64();
-  code.method = body.u32();
-  code.compile_id = body.u32();
-  code.kind = static_cast<CodeKind>(body.u8());
-  code.tier = body.u8();
-  code.flags = body.u8();
-  body.skip(1);
-  const uint32_t scope_count = body.u32();
-  const uint32_t range_count = body.u32();
-  code.encoded_scopes = body.array(scope_count, kScopeSize);
-  code.encoded_ranges = body.array(range_count, kRangeSize);
-  if (code.method != kNone && code.method >= side.methods.size()) return false;
-  return keep_if_read(body, side.code, code);
-}
-
-bool read_record(SideFile& side, uint32_t type, uint64_t time, Cursor& body) {
-  switch (static_cast<SideRecordType>(type)) {
+bool read_record(SideFile& side, uint32_t& first_method, SideRecordType type, uint64_t time, Cursor& body) {
+  switch (type) {
     case SideRecordType::kMethod:
       return keep_if_read(body, side.methods,
                           {.name = body.c_string(), .signature = body.c_string(), .source = body.c_string()});
     case SideRecordType::kCode:
-      return read_code(side, body);
+    case SideRecordType::kPackedCode: {
+      const DescribedCode code = decode_code(type, body, first_method);
+      return (code.method == kNone || code.method < side.methods.size()) && keep_if_read(body, side.code, code);
+    }
+    case SideRecordType::kRestart:
+      first_method = side.methods.size();
+      break;
     case SideRecordType::kUnload:
       return keep_if_read(body, side.unloads, {.time = time, .address = body.u64()});
   }
@@ -57,45 +45,45 @@ uint32_t ScopeTable::scope_at(uint32_t offset) const {
 
 std::optional<ScopeTable> SideFile::scopes_of(const DescribedCode& described) const {
   ScopeTable table;
+  table.scopes.reserve(described.scope_count);
+  table.ranges.reserve(described.range_count);
+  if (!decode_tables(described, order, table.scopes, table.ranges)) return std::nullopt;
   std::vector<uint16_t> depths;
-  table.scopes.reserve(described.encoded_scopes.size() / kScopeSize);
-  depths.reserve(table.scopes.capacity());
-  for (Cursor in(described.encoded_scopes, order); in.remaining() > 0;) {
-    const Scope scope{.caller = in.u32(), .method = in.u32(), .bci = in.read<int32_t>(), .line = in.u32()};
+  depths.reserve(table.scopes.size());
+  for (const Scope& scope : table.scopes) {
     if (scope.method >= methods.size()) return std::nullopt;
-    if (scope.caller != kNone && scope.caller >= table.scopes.size()) return std::nullopt;
+    if (scope.caller != kNone && scope.caller >= depths.size()) return std::nullopt;
     depths.push_back(scope.caller == kNone ? 1 : depths[scope.caller] + 1);
     if (depths.back() > kMaxInlineDepth) return std::nullopt;
-    table.scopes.push_back(scope);
   }
-  table.ranges.reserve(described.encoded_ranges.size() / kRangeSize);
-  for (Cursor in(described.encoded_ranges, order); in.remaining() > 0;) {
-    const ScopeRange range{.end = in.u32(), .scope = in.u32()};
-    if (range.scope >= table.scopes.size()) return std::nullopt;
-    if (!table.ranges.empty() && range.end < table.ranges.back().end) return std::nullopt;
-    table.ranges.push_back(range);
+  uint32_t start = 0;
+  for (const ScopeRange& range : table.ranges) {
+    if (range.scope >= table.scopes.size() || range.end < start) return std::nullopt;
+    start = range.end;
   }
   return table;
 }
 
 SideFile parse_side_file(Bytes file, const std::string& path, const std::function<void()>& before_record) {
-  if (file.size() < kSideHeaderSize) return {.ending = Ending::kCut};
+  if (file.size() < kFirstHeaderSize) return {.ending = Ending::kCut};
   std::optional<Cursor> cursor = open_at_magic(file, kSideMagic);
   if (!cursor) {
     throw Error(fmt::format("{} is not a jitprof side file: it does not start with the format's magic number", path),
                 "Restore the file that the agent wrote, or remove it to do without inline frames.");
   }
-  if (const uint32_t version = cursor->u32(); version != kSideVersion) {
-    throw Error(fmt::format("{} has format version {}, and this jitprof reads version {}", path, version, kSideVersion),
+  if (const uint32_t version = cursor->u32(); version == 0 || version > kSideVersion) {
+    throw Error(fmt::format("{} has format version {}, and this jitprof reads up to {}", path, version, kSideVersion),
                 "Upgrade jitprof.");
   }
   const uint32_t header_size = cursor->u32();
   SideFile side{.header = {.pid = cursor->u32(), .dump_time = cursor->u64(), .stopped_at = cursor->u64()},
                 .order = cursor->order()};
-  cursor->seek(std::max(header_size, kSideHeaderSize));
+  if (header_size >= kSideHeaderSize) side.header.complete_from = cursor->u64();
+  cursor->seek(std::max(header_size, kFirstHeaderSize));
+  uint32_t first_method = 0;
   side.ending = for_each_record(*cursor, [&](uint32_t type, uint64_t time, Cursor& body) {
     before_record();
-    return read_record(side, type, time, body);
+    return read_record(side, first_method, static_cast<SideRecordType>(type), time, body);
   });
   return side;
 }

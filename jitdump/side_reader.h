@@ -5,17 +5,12 @@
 #include <vector>
 
 #include "jitdump/framing.h"
-#include "jitdump/side_format.h"
+#include "jitdump/side_records.h"
 
 namespace jitprof::jitdump {
 
 /// Far above the JVM's own limit, MaxInlineLevel, which is 15 plus some levels of method handles.
 inline constexpr size_t kMaxInlineDepth = 1024;
-
-struct DescribedCode : CodeDetails {
-  Bytes encoded_scopes;  ///< for SideFile::scopes_of
-  Bytes encoded_ranges;
-};
 
 struct ScopeTable {
   std::vector<Scope> scopes;

@@ -124,7 +124,7 @@ bool AgentHub::welcome(AgentConnection& agent, const channel::Packet& hello, cha
 channel::Attachments AgentHub::make_dump_for(AgentConnection& agent) try {
   // A dump on another clock would give wrong names.
   if (terms_.orders.describes_code == 0 || agent.clock_offset_ != 0) return {};
-  DumpFiles files = create_dump_files(jit_folder_, "", agent.pid());
+  CreatedDump files = create_dump_files(jit_folder_, "", agent.pid());
   encode_marker(agent.record_, terms_.events.front().attr, agent.pid(), agent.hello_.time, files.dump_path);
   return {std::move(files.dump), std::move(files.side)};
 } catch (const Error& error) {

@@ -11,7 +11,7 @@
 
 namespace jitprof::recorder {
 
-DumpFiles create_dump_files(const std::string& jit_folder, std::string_view subfolder, uint32_t pid) {
+CreatedDump create_dump_files(const std::string& jit_folder, std::string_view subfolder, uint32_t pid) {
   std::string folder = subfolder.empty() ? jit_folder : fmt::format("{}/{}", jit_folder, subfolder);
   std::string path;
   for (int number = 2; access((path = folder + "/" + jitdump::dump_name(pid)).c_str(), F_OK) == 0; ++number) {
@@ -19,7 +19,7 @@ DumpFiles create_dump_files(const std::string& jit_folder, std::string_view subf
   }
   make_private_folder(folder);
   constexpr int kFlags = O_RDWR | O_CREAT | O_EXCL;
-  return {.dump_path = path, .dump = open_file(path, kFlags), .side = open_file(jitdump::side_path_of(path), kFlags)};
+  return {{.dump = open_file(path, kFlags), .side = open_file(jitdump::side_path_of(path), kFlags)}, path};
 }
 
 void encode_marker(Encoder& out, const perf_event_attr& attr, uint32_t pid, uint64_t time,

@@ -4,20 +4,18 @@
 
 #include <string>
 
-#include "base/descriptor.h"
 #include "base/encoder.h"
+#include "jitdump/dump_files.h"
 
 namespace jitprof::recorder {
 
-struct DumpFiles {
+struct CreatedDump : jitdump::DumpFiles {
   std::string dump_path;
-  Descriptor dump;
-  Descriptor side;
 };
 
 /// Makes jit-PID.dump and its side file in a subfolder of `jit_folder`, which may be "". perf finds a dump by its name,
 /// so after an earlier process or exec with that pid, the subfolder's name gets a number. Throws Error.
-DumpFiles create_dump_files(const std::string& jit_folder, std::string_view subfolder, uint32_t pid);
+CreatedDump create_dump_files(const std::string& jit_folder, std::string_view subfolder, uint32_t pid);
 
 /// The mapping by which readers learn of a dump. Nothing is really mapped, so its folder may be mounted noexec.
 void encode_marker(Encoder& out, const perf_event_attr& attr, uint32_t pid, uint64_t time,

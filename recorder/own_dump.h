@@ -46,7 +46,7 @@ class OwnDump {
   uint32_t pid_;
   std::string_view subfolder_;
   uint64_t first_index_;
-  DumpFiles files_;
+  CreatedDump files_;
   std::optional<jitdump::CodeWriter> writer_;
   /// By a 128-bit hash of the facts.
   std::map<std::pair<uint64_t, uint64_t>, uint32_t> methods_;

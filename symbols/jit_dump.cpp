@@ -99,8 +99,10 @@ std::vector<Placement> JitDump::placements() const {
   std::vector<Placement> placements;
   placements.reserve(code_.size() + dump_.moves.size());
   for (const JitCode& code : code_) {
+    // The agent replaces the side file first, so the dump can still hold code whose unload has been dropped.
+    const bool is_dropped = code.details == nullptr && complete_from() != 0;
     placements.push_back({.address = code.load->address,
-                          .size = code.load->code.size(),
+                          .size = is_dropped ? 0 : code.load->code.size(),
                           .reported_at = code.load->time,
                           .code = static_cast<uint32_t>(placements.size()),
                           .is_stub = code.details != nullptr && code.details->kind == jitdump::CodeKind::kStub});
@@ -128,6 +130,10 @@ uint64_t JitDump::stopped_at() const {
 JitHit JitDump::find(uint64_t address, uint64_t time) const {
   if (time >= stopped_at()) return {};
   const auto [placement, holds_until] = timeline_.find(address, time);
+  // Up to its report, code may have had a predecessor that was dropped.
+  if (time < complete_from() && (placement == nullptr || time < placement->reported_at)) {
+    return {.holds_until = std::min(holds_until, complete_from())};
+  }
   return {.code = placement == nullptr ? nullptr : &code_[placement->code],
           .start = placement == nullptr ? 0 : placement->address,
           .holds_until = std::min(holds_until, stopped_at())};
@@ -139,7 +145,7 @@ bool JitDump::is_freed(const JitCode& code) const {
 }
 
 const jitdump::ScopeTable* JitDump::scopes_of(const JitCode& code) const {
-  if (code.details == nullptr || code.details->encoded_ranges.empty()) return nullptr;
+  if (code.details == nullptr || code.details->range_count == 0) return nullptr;
   auto& table = scopes_[&code - code_.data()];
   if (table == nullptr) {
     count_read();

@@ -59,6 +59,8 @@ class JitDump {
 
   /// Nothing is found from this time on, because the agent gave up. kForever if it did not.
   uint64_t stopped_at() const;
+  /// Before this time, only code that lived up to it is found, because the agent dropped the rest. Mostly 0.
+  uint64_t complete_from() const { return side_ ? side_->header.complete_from : 0; }
   JitHit find(uint64_t address, uint64_t time) const;
   /// Whether the code was unloaded or written over before the dump ended.
   bool is_freed(const JitCode& code) const;

@@ -166,6 +166,12 @@ FrameId Resolver::Implementation::unnamed_frame(const Process& process, uint64_t
         "The JVM's standard error says why.");
     return jit_frame("the agent had stopped");
   }
+  if (newest != nullptr && time < newest->complete_from()) {
+    notes.add(
+        "The agent's files reached their size limit, and code that the JVM had freed was dropped from them. "
+        "Read a recording sooner, or give the agent a larger maxsize=.");
+    return jit_frame("dropped at the agent's maxsize");
+  }
   // perf inject drops anonymous mappings, so with a dump they cannot tell stray addresses from unreported code.
   if (newest != nullptr || !process.images.empty()) return jit_frame("unknown code");
   if (process.mappings.find(address) == nullptr) return frames_.intern_unnamed("unknown code", FrameKind::kUnknown, "");

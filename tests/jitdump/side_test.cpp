@@ -52,6 +52,21 @@ TEST_CASE("a side file reads back, in either byte order") {
   }
 }
 
+TEST_CASE("packed tables hold any number, and methods count on across a restart") {
+  std::vector<Scope> scopes;
+  for (uint32_t bit = 0; bit < 320; ++bit) {
+    scopes.push_back({.bci = static_cast<int32_t>(1U << bit % 32), .line = bit % 2 == 0 ? 0 : UINT32_MAX >> bit % 31});
+  }
+  Encoder file = side_file(std::endian::native);
+  write_restart(file);
+  write(file, Method{"C.c", "()V", ""});
+  write(file, CodeDetails{.index = 6, .method = 0}, scopes, kRanges);
+  const SideFile side = parse_side_file(file.view(), "f");
+  CHECK(side.methods.at(side.code.at(1).method).name == "C.c");
+  for (Scope& scope : scopes) scope.method = 2;
+  CHECK(side.scopes_of(side.code[1]).value().scopes == scopes);
+}
+
 TEST_CASE("a side file cut at any byte keeps its whole records") {
   const Encoder file = side_file(std::endian::native);
   size_t whole_prefixes = 0;
@@ -87,7 +102,7 @@ TEST_CASE("every number in a damaged side file's tables is a valid index") {
 TEST_CASE("a later version, a foreign file and inlining past the limit are refused") {
   Encoder later = side_file(std::endian::native);
   later.patch(4, kSideVersion + 1);
-  CHECK(contains(error_of([&] { parse_side_file(later.view(), "f"); }), "has format version 2"));
+  CHECK(contains(error_of([&] { parse_side_file(later.view(), "f"); }), "has format version 3"));
   CHECK(contains(error_of([] { parse_side_file(bytes_of(std::string(40, 'x')), "f"); }), "is not a jitprof side file"));
   for (const size_t depth : {kMaxInlineDepth, kMaxInlineDepth + 1}) {
     std::vector<Scope> chain(1);
