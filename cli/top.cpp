@@ -1,6 +1,7 @@
 #include "browser/top.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <memory>
 
@@ -31,6 +32,15 @@ struct Arguments {
   uint64_t entries = 20;
 };
 
+void show(const Arguments& arguments, const browser::TopOptions& options) {
+  if (arguments.stdio || !browser::has_terminal()) {
+    browser::print_live(options, arguments.entries);
+  } else {
+    report::SourceFinder sources(arguments.sources.roots());
+    browser::browse_live(options, sources);
+  }
+}
+
 int run(const Arguments& arguments) {
   if (!(arguments.delay >= kLeastDelaySeconds && arguments.delay <= kMostDelaySeconds)) {
     throw Error(fmt::format("cannot refresh every {} seconds", arguments.delay),
@@ -42,14 +52,15 @@ int run(const Arguments& arguments) {
                     .tell = say},
       .table = {.keys = report::parse_sort_keys(arguments.sort)},
       .zeroes = arguments.zeroes};
-  if (options.recording.scope.is_command()) options.recording.scope.all_cpus = true;
+  const bool has_scope = !options.recording.scope.is_command();
+  if (!has_scope) options.recording.scope.all_cpus = true;
   arguments.sampling.apply(options.recording);
   if (arguments.children) options.table.shares = report::Shares::kTotalThenSelf;
-  if (arguments.stdio || !browser::has_terminal()) {
-    browser::print_live(options, arguments.entries);
-  } else {
-    report::SourceFinder sources(arguments.sources.roots());
-    browser::browse_live(options, sources);
+  try {
+    show(arguments, options);
+  } catch (const Error& error) {
+    if (has_scope || geteuid() == 0) throw;
+    throw Error(error.what(), error.remedy() + "\nWith no -p, top watches the whole machine, which needs more rights.");
   }
   return 0;
 }

@@ -143,6 +143,7 @@ TEST_CASE("the browser restores the terminal on any exit") {
     CAPTURE(number);
     pane.start("report");
     pane.wait_for("?: help");
+    CHECK(!pane.is_as_at_first());
     kill(pane.pid(), number);
     CHECK(pane.status_with_terminal_restored() == 128 + number);
   }

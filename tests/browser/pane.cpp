@@ -74,7 +74,7 @@ int Pane::status_with_terminal_restored() {
   type(fmt::format("echo status {}'='$?.", questions_));
   press("Enter");
   const std::string line = line_with(wait_for(answer), answer);
-  CHECK(modes() == original_modes_);
+  CHECK(is_as_at_first());
   if (access(scratch_.path("modes").c_str(), F_OK) == 0) CHECK(original_modes_.ends_with(scratch_.read("modes")));
   return std::stoi(line.substr(line.find(answer) + answer.size()));
 }

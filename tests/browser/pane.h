@@ -29,6 +29,8 @@ class Pane {
   std::string wait_until_gone(const std::string& text);
   std::string wait_until(const std::function<bool(const std::string&)>& holds);
 
+  /// Whether the modes are those of the start.
+  bool is_as_at_first() { return modes() == original_modes_; }
   /// Waits for the shell's prompt, checks that the terminal is as it was before start(), and gives the last status.
   int status_with_terminal_restored();
 

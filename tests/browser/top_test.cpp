@@ -103,7 +103,7 @@ TEST_CASE("top prints tables into a pipe, and loads no agent over the whole mach
   const std::string alone = "unshare --pid --fork --mount-proc ";
   SKIP_UNLESS(scratch.run(alone + "jitprof record -a -o trial --duration 0.01").status == 0,
               "this user may not sample all CPUs from a pid namespace");
-  scratch.write("inside", jdks().front().java() + R"(Spin 150000 &
+  scratch.write("inside", newest_jdk().java() + R"(Spin 150000 &
       TMPDIR=$PWD/tmp jitprof top -d 0.5 -s pid,sym | grep -m 1 -E "^ +[0-9.]+% +[0-9.]+% +$!:java +Spin.work$"
       echo agents: $(grep -c libprofjvmti /proc/$!/maps) )");
   const std::string out = scratch.output_of("mkdir tmp; " + alone + "bash inside");
