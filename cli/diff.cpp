@@ -56,7 +56,7 @@ Verb diff_verb() {
               {"after", &arguments->second, "FILE", "The one after it (perf.data); a single FILE is this one"},
               {"--flame", &arguments->flame, "FILE", "Also write a differential flame page"},
               {"--percent-limit", &arguments->percent_limit, "PERCENT",
-               "Print the rows that changed by at least this share of the time before"},
+               "Print the rows that changed by at least this share of the time before; by default the largest changes"},
           }),
           .run = [arguments] { return run(*arguments); }};
 }

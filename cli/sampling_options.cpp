@@ -23,6 +23,10 @@ void choose_call_graph(const std::string& mode, recorder::Sampling& sampling) {
   const uint64_t size = name == mode ? recorder::kMaxStackSize : std::strtoull(&mode[name.size() + 1], nullptr, 10);
   if (mode == "fp" || mode == "none") {
     sampling.call_graph = mode == "fp" ? recorder::CallGraph::kFramePointers : recorder::CallGraph::kNone;
+  } else if (name == "dwarf" && !kHostHasUnwinder) {
+    throw Error(
+        "--call-graph dwarf needs jitprof's unwinder, which knows only x86-64",
+        "Leave it out to follow frame pointers. A JVM that is already running needs -XX:+PreserveFramePointer.");
   } else if (name == "dwarf" && size >= kMinStackSize && size <= recorder::kMaxStackSize) {
     sampling.stack_size = align_up(size, 8);
   } else {
@@ -52,7 +56,7 @@ void choose_events(const std::vector<std::string>& lists, recorder::RecordOption
     if (options.events.empty()) options.events.push_back(recorder::default_event());
   } else if (options.sampling.call_graph != recorder::CallGraph::kUnwind) {
     throw Error(fmt::format("-e {} needs unwound stacks", name_of(options.own_events.front())),
-                "Leave --call-graph out.");
+                kHostHasUnwinder ? "Leave --call-graph out." : "It works only on x86-64.");
   }
 }
 

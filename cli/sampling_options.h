@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/host.h"
 #include "cli/verb.h"
 #include "recorder/record_options.h"
 
@@ -20,7 +21,7 @@ class SamplingOptions {
   std::optional<uint64_t> frequency_;
   std::optional<uint64_t> period_;
   bool stacks_ = false;
-  std::string call_graph_ = "dwarf";
+  std::string call_graph_ = kHostHasUnwinder ? "dwarf" : "fp";
   std::string agent_ = "auto";
 };
 

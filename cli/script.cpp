@@ -41,7 +41,8 @@ Verb script_verb() {
                        "jitprof script -F +pid,-period"},
           .options = arguments->view.around({
               {"-F,--fields", &arguments->fields, "[TYPE:]FIELD,...",
-               "What to print; +FIELD and -FIELD change the defaults: " + report::all_script_fields()},
+               "What to print; +FIELD and -FIELD change the default, which is perf's. The fields are " +
+                   report::all_script_fields()},
               {"-G,--hide-call-graph", &arguments->hides_stacks, "", "Print one line for each sample, with no stack"},
               {"--inline,!--no-inline", &arguments->shows_inlined, "", "Give inlined methods lines of their own"},
               {"--ns", &arguments->shows_nanoseconds, "", "Print times to the nanosecond"},

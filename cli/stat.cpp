@@ -177,7 +177,7 @@ int run(const Arguments& arguments) {
 Verb stat_verb() {
   const auto arguments = std::make_shared<Arguments>();
   std::vector<Option> options = {
-      {"-e,--event", &arguments->events, "EVENT", "What to count; see jitprof list"},
+      {"-e,--event", &arguments->events, "EVENT", "What to count; by default CPU time, " + std::string(kDefaultEvents)},
       {"-d,--detailed", &arguments->is_detailed, "", "Also count loads and misses of the first and last cache"},
       {"-r,--repeat", &arguments->runs, "N", "Run the command N times, and print means with their spread"},
       {"-I,--interval-print", &arguments->interval_ms, "MS", "Print what each interval has counted"},

@@ -5,6 +5,7 @@
 #include <elf.h>
 
 #include "base/bytes.h"
+#include "base/host.h"
 
 namespace jitprof::jitdump {
 
@@ -15,12 +16,6 @@ inline constexpr uint32_t kDumpHeaderSize = 40;
 inline constexpr uint32_t kRecordPrefixSize = 16;
 /// Header flag: times are the CPU's counter, not CLOCK_MONOTONIC.
 inline constexpr uint64_t kArchTimestamps = 1;
-
-#ifdef __aarch64__
-inline constexpr uint32_t kHostMachine = EM_AARCH64;
-#else
-inline constexpr uint32_t kHostMachine = EM_X86_64;
-#endif
 
 enum class DumpRecordType : uint32_t { kLoad = 0, kMove = 1, kDebugInfo = 2, kClose = 3, kUnwindingInfo = 4 };
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/host.h"
 #include "recorder/scope.h"
 
 namespace jitprof::recorder {
@@ -68,7 +69,7 @@ struct Sampling {
   uint64_t period = 0;
   /// The user gave no rate, so each hit of a tracepoint is a sample.
   bool is_default_rate = false;
-  CallGraph call_graph = CallGraph::kUnwind;
+  CallGraph call_graph = kHostHasUnwinder ? CallGraph::kUnwind : CallGraph::kFramePointers;
   /// The most bytes of its stack that a sample copies for unwinding.
   uint32_t stack_size = kMaxStackSize;
   /// Every record names its event, even if there is only one.

@@ -26,7 +26,8 @@ constexpr auto kOptionsWithValue = std::to_array<std::string_view>(
 std::optional<RunningJvm> scan(uint32_t pid) {
   RunningJvm jvm{.pid = pid};
   const bool is_read = for_each_code_mapping(pid, [&](const perfdata::Mmap& mapping) {
-    jvm.uses_musl |= base_name(mapping.path).starts_with("ld-musl-");
+    // On Alpine the loader's name is the file, and on Debian it is a link.
+    jvm.uses_musl |= base_name(mapping.path).starts_with("ld-musl-") || mapping.path.ends_with("-musl/libc.so");
     jvm.has_code_cache |= symbols::is_anonymous(mapping.path);
     if (base_name(mapping.path) != "libjvm.so" || !jvm.library_path.empty()) return;
     jvm.library_path = mapping.path;

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/host.h"
 #include "perfdata/record_encoder.h"
 #include "recorder/proc_files.h"
 #include "symbols/perf_map.h"
@@ -17,8 +18,8 @@ namespace {
 /// Of two tries, the one that was not interrupted between reading the counter and the clock.
 perfdata::CounterReading read_counter() {
   const uint64_t before = now_ns();
-  const perfdata::CounterReading first{__builtin_ia32_rdtsc(), now_ns()};
-  const perfdata::CounterReading second{__builtin_ia32_rdtsc(), now_ns()};
+  const perfdata::CounterReading first{read_cycle_counter(), now_ns()};
+  const perfdata::CounterReading second{read_cycle_counter(), now_ns()};
   return first.time - before < second.time - first.time ? first : second;
 }
 

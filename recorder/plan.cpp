@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/clock.h"
+#include "base/host.h"
 
 namespace jitprof::recorder {
 namespace {
@@ -58,7 +59,10 @@ EventSpec tracker() {
 void order_timers(Plan& plan) {
   Sampling& sampling = plan.sampling;
   if (plan.timers == Timers::kAllTime) plan.kernel_events.clear();
-  if (sampling.call_graph == CallGraph::kFramePointers) sampling.call_graph = CallGraph::kUnwind;
+  if (sampling.call_graph == CallGraph::kFramePointers) {
+    // Only the kernel follows frame pointers.
+    sampling.call_graph = kHostHasUnwinder ? CallGraph::kUnwind : CallGraph::kNone;
+  }
   plan.orders.timer_interval_ns = sampling.period != 0 ? sampling.period : kNsPerSecond / sampling.frequency;
   plan.orders.only_system_time = plan.timers == Timers::kSystemTime;
 }

@@ -1,6 +1,8 @@
 subdir('page')
 # Static, since the shared library would load libxml2 and ICU at each start. Its tar writer needs only zlib.
-libarchive = cpp.find_library('archive', static: static, has_headers: 'archive.h')
+# GNU ld also wants the compressors of the formats that it then drops. libdw loads those two anyway.
+libarchive = [cpp.find_library('archive', static: static, has_headers: 'archive.h'),
+  cpp.find_library('bz2'), cpp.find_library('lzma')]
 report = declare_dependency(
   dependencies: profile,
   link_with: static_library('report',

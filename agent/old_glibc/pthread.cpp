@@ -7,12 +7,10 @@
 
 extern "C" {
 void pthread_attr_getstack() {}
-void pthread_attr_setstacksize() {}
 void pthread_create() {}
 void pthread_detach() {}
 void pthread_getattr_np() {}
 void pthread_getspecific() {}
-void pthread_join() {}
 void pthread_key_create() {}
 void pthread_mutex_trylock() {}
 void pthread_setname_np() {}

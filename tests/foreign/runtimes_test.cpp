@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/clock.h"
+#include "base/host.h"
 #include "jitdump/dump_reader.h"
 #include "jitdump/dump_writer.h"
 #include "perfdata/time_conversion.h"
@@ -201,7 +202,7 @@ TEST_CASE("a dump's counter values are converted, and times that cannot be compa
 TEST_CASE("record relates the CPU's counter to its clock") {
   const Scratch scratch;
   const uint64_t before = now_ns();
-  const uint64_t cycles = __builtin_ia32_rdtsc();
+  const uint64_t cycles = read_cycle_counter();
   const uint64_t after = now_ns();
   scratch.output_of("jitprof record -q -- sleep 0.1");
   const uint64_t time = perfdata::TimeConversion::of(perfdata::Recording(scratch.path("perf.data")))->time_of(cycles);
