@@ -98,7 +98,9 @@ TEST_CASE("the commands in the manual work") {
 }
 
 TEST_CASE("the troubleshooting page has the messages' own words") {
-  const std::string program = read_file(build_path("jitprof")).value();
+  // With the parts of each split string joined.
+  const std::string program =
+      Scratch().output_of("cat " + quote(source_path(".")) + R"(/*/*.cpp | tr -d '\n' | sed -E 's/" +"//g')");
   const std::string page = read_file(source_path("docs/troubleshooting.md")).value();
   size_t count = 0;
   for (std::string_view line : split(page, "\n")) {
