@@ -24,6 +24,7 @@ ChunkSize size_of(const std::string& recording) {
     if (lstat(path.c_str(), &status) == 0) (is_library ? size.libraries[status.st_ino] : size.own) += status.st_size;
   };
   add(recording, false);
+  add(jit_folder_of(recording), false);
   std::error_code gone;
   for (fs::recursive_directory_iterator entry(jit_folder_of(recording), gone), end; entry != end;
        entry.increment(gone)) {

@@ -1,4 +1,4 @@
-"""The share of whole stacks, as in `stacks`, for a JVM that is attached to after a second, and on the agent's timers."""
+"""The share of whole stacks, as in `stacks`, when attached after a second, and on the agent's timers."""
 
 import time
 from collections.abc import Iterator

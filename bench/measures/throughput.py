@@ -72,7 +72,7 @@ def rows(session: Session) -> Iterator[Row]:
         names = list(settings)
         rates: dict[str, list[float]] = {name: [] for name in names}
         for turn in range(max(session.runs, 2)):
-            for name in names[turn % len(names) :] + names[: turn % len(names)]:
+            for name in (names[(turn + place) % len(names)] for place in range(len(names))):
                 with settings[name]():
                     report = run(["wrk", "-t1", "-c4", "-d1", url], folder).out
                 rates[name].append(float(find(r"Requests/sec: *([\d.]+)", report)))
