@@ -58,6 +58,7 @@ public class Allocations {
         return sum;
     }
 
+    @SuppressWarnings("deprecation") // JDK 8 has only getId
     public static void main(String[] args) throws Exception {
         String[] names = {"small", "medium", "large", "huge", "leak", "notEscaping"};
         Runnable[] methods = {
