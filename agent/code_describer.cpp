@@ -7,8 +7,7 @@ namespace {
 
 using jitdump::kNone;
 
-/// Ten times as many as javac needs. Redefinitions add lines without adding methods.
-constexpr size_t kMostLines = 1 << 20;
+constexpr auto kBci = &jvmtiLineNumberEntry::start_location;
 
 uint64_t address_of(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
 
@@ -53,8 +52,6 @@ CodeDescriber::KnownMethod* CodeDescriber::learn_method(jmethodID id) {
   if (JNIEnv* jni = nullptr; vm_->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_6) == JNI_OK) {
     jni->DeleteLocalRef(holder);
   }
-  jboolean is_native = JNI_FALSE;
-  jvmti_->IsMethodNative(id, &is_native);
 
   uint32_t number = kNone;
   output_.append([&](jitdump::CodeWriter& writer) {
@@ -65,49 +62,45 @@ CodeDescriber::KnownMethod* CodeDescriber::learn_method(jmethodID id) {
     method_bytes_ = writer.method_bytes();
   });
   if (number == kNone) return nullptr;
-  methods_.push_back({.id = id, .number = number, .is_native = is_native == JNI_TRUE});
+  methods_.push_back({.id = id, .number = number});
   if (!methods_.ok()) return nullptr;
   method_index_.insert(address_of(id), methods_.size() - 1);
   return &methods_.back();
 }
 
+bool CodeDescriber::is_native(jmethodID id) {
+  jboolean answer = JNI_FALSE;
+  jvmti_->IsMethodNative(id, &answer);
+  return answer == JNI_TRUE;
+}
+
 // Nothing says that a class is gone, so all methods are forgotten now and then. Those in use are soon learned again.
 void CodeDescriber::limit_memory() {
-  if (method_bytes_ < output_.method_allowance() && lines_.size() < kMostLines) return;
+  if (method_bytes_ < output_.method_allowance()) return;
   output_.append([](jitdump::CodeWriter& writer) { writer.restart_methods(); });
   method_index_.reset(methods_.size());
   methods_.clear();
-  lines_.clear();
   method_bytes_ = 0;
 }
 
 // Redefining a class keeps its jmethodIDs and changes their lines, and no event that is cheap to hold says so.
-void CodeDescriber::refresh_lines(KnownMethod& method) {
-  method.lines_checked_in_event = event_count_;
+void CodeDescriber::read_lines(KnownMethod& method) {
+  method.lines_read_in_event = event_count_;
   JvmtiOwned<jvmtiLineNumberEntry> table(jvmti_);
   jint count = 0;
   if (jvmti_->GetLineNumberTable(method.id, &count, table.out()) != JVMTI_ERROR_NONE) count = 0;
   const std::span entries(table.get(), count);
-
-  uint64_t hash = count;
-  for (const auto& entry : entries)
-    hash = (hash ^ (entry.start_location << 32 | entry.line_number)) * 0x100000001B3 + 1;
-  if (std::exchange(method.lines_hash, hash) == hash) return;
-
+  if (!std::ranges::is_sorted(entries, {}, kBci)) std::ranges::sort(entries, {}, kBci);
   method.first_line = lines_.size();
-  for (const auto& entry : entries) {
-    lines_.push_back(
-        {.bci = static_cast<uint32_t>(entry.start_location), .line = static_cast<uint32_t>(entry.line_number)});
-  }
+  lines_.append(entries);
   method.line_count = lines_.size() - method.first_line;
-  std::ranges::sort(std::span(lines_.data() + method.first_line, method.line_count), {}, &LineStart::bci);
 }
 
 uint32_t CodeDescriber::line_at(KnownMethod& method, jint bci) {
-  if (method.lines_checked_in_event != event_count_) refresh_lines(method);
+  if (method.lines_read_in_event != event_count_) read_lines(method);
   const std::span lines = lines_.span().subspan(method.first_line, method.line_count);
-  const auto after = std::ranges::upper_bound(lines, static_cast<uint32_t>(std::max(bci, 0)), {}, &LineStart::bci);
-  return after == lines.begin() ? 0 : std::prev(after)->line;
+  const auto after = std::ranges::upper_bound(lines, jlocation{std::max(bci, 0)}, {}, kBci);
+  return after == lines.begin() ? 0 : std::prev(after)->line_number;
 }
 
 uint32_t CodeDescriber::intern_scope(uint32_t caller, jmethodID id, jint bci) {
@@ -155,18 +148,20 @@ VmAccess::Compilation CodeDescriber::describe_method(const LoadEvent& event) {
   // Code that cannot be named still takes its addresses from whatever comes next.
   description.name = "[unnamed: method unknown to the JVM]";
   description.details.kind = jitdump::CodeKind::kMarker;
+  lines_.clear();
   scopes_.clear();
   ranges_.clear();
   const VmAccess::Compilation compilation = access_.add_tier(description.address, description.details);
   if (const KnownMethod* method = find_method(event.method)) {
     description.details.method = method->number;
-    description.details.kind = method->is_native ? jitdump::CodeKind::kNativeWrapper : jitdump::CodeKind::kCompiled;
     if (event.replayed) description.details.flags = jitdump::kCoarseScopes;
     for (auto* record = static_cast<const jvmtiCompiledMethodLoadRecordHeader*>(event.compile_info); record != nullptr;
          record = record->next) {
       if (record->kind != JVMTI_CMLR_INLINE_INFO) continue;
       collect_scopes(*reinterpret_cast<const jvmtiCompiledMethodLoadInlineRecord*>(record), event.code);
     }
+    const bool is_wrapper = scopes_.empty() && is_native(event.method);
+    description.details.kind = is_wrapper ? jitdump::CodeKind::kNativeWrapper : jitdump::CodeKind::kCompiled;
   }
   if (!(methods_.ok() && method_index_.ok() && lines_.ok() && scopes_.ok() && ranges_.ok() && chain_.ok())) {
     output_.stop("out of memory");

@@ -28,25 +28,21 @@ class CodeDescriber {
   void describe_stub(std::string_view name, Bytes code);
 
  private:
-  struct LineStart {
-    uint32_t bci;
-    uint32_t line;
-  };
   struct KnownMethod {
     jmethodID id;
     uint32_t number;
-    bool is_native;
     uint32_t first_line = 0;
     uint32_t line_count = 0;
-    uint64_t lines_hash = 0;
-    uint64_t lines_checked_in_event = 0;
+    /// The lines are those of this event only.
+    uint64_t lines_read_in_event = 0;
   };
 
   /// Null if the JVM does not know the method. Valid until the next call.
   KnownMethod* find_method(jmethodID id);
   KnownMethod* learn_method(jmethodID id);
   void limit_memory();
-  void refresh_lines(KnownMethod& method);
+  bool is_native(jmethodID id);
+  void read_lines(KnownMethod& method);
   uint32_t line_at(KnownMethod& method, jint bci);
 
   uint32_t intern_scope(uint32_t caller, jmethodID id, jint bci);
@@ -62,10 +58,10 @@ class CodeDescriber {
   uint64_t event_count_ = 0;
   PodVector<KnownMethod> methods_;
   IndexMap method_index_;
-  PodVector<LineStart> lines_;
   size_t method_bytes_ = 0;
 
   // The current event's.
+  PodVector<jvmtiLineNumberEntry> lines_;
   PodVector<jitdump::Scope> scopes_;
   IndexMap scope_index_;
   PodVector<jitdump::ScopeRange> ranges_;

@@ -45,7 +45,7 @@ void CodeOutput::wake() { eventfd_write(wakeup_.get(), 1); }
 void CodeOutput::after_append(size_t pending_before) {
   if (!writer_.ok()) return stop("out of memory");
   if (pending() > kMaxPending) return stop("the disk is 64 MB behind");
-  if (pending_before == 0 || (pending_before < kBatchSize && pending() >= kBatchSize)) wake();
+  if (std::exchange(is_idle_, false) || (pending_before < kBatchSize && pending() >= kBatchSize)) wake();
 }
 
 void CodeOutput::stop(const char* cause) {
@@ -56,21 +56,29 @@ void CodeOutput::stop(const char* cause) {
 }
 
 void CodeOutput::finish() {
-  exiting_ = true;
   append([](jitdump::CodeWriter& writer) { jitdump::write_close(writer.dump(), now_ns()); });
+  exiting_ = true;
   wake();
   const timespec interval = to_timespec(kFinishPollInterval);
   for (const uint64_t limit = now_ns() + kFinishLimit; !finished_ && now_ns() < limit;) nanosleep(&interval, nullptr);
 }
 
-// Sleeps until there is something to write, then a little longer for more.
+void CodeOutput::sleep_for(int timeout_ms) {
+  pollfd waited{.fd = wakeup_.get(), .events = POLLIN};
+  eventfd_t ignored = 0;
+  if (poll(&waited, 1, timeout_ms) > 0) eventfd_read(wakeup_.get(), &ignored);
+}
+
+// Being woken costs both threads more than most events do, so while records keep coming, the clock alone does it.
 void CodeOutput::wait_for_work() {
-  for (int timeout = -1;; timeout = kBatchDelayMs) {
-    pollfd waited{.fd = wakeup_.get(), .events = POLLIN};
-    eventfd_t ignored = 0;
-    if (poll(&waited, 1, timeout) > 0) eventfd_read(wakeup_.get(), &ignored);
-    if (timeout != -1 || exiting_ || stopped()) return;
-  }
+  if (is_idle()) sleep_for(-1);
+  if (!exiting_ && !stopped()) sleep_for(kBatchDelayMs);
+}
+
+bool CodeOutput::is_idle() {
+  const Locked locked(mutex_);
+  is_idle_ = !std::exchange(has_written_, false) && pending() == 0;
+  return is_idle_ || !files_.dump;
 }
 
 void CodeOutput::flush() {
@@ -79,6 +87,7 @@ void CodeOutput::flush() {
     const Locked locked(mutex_);
     if (!writer_.ok()) return;
     taken_at = now_ns();
+    has_written_ = pending() != 0;
     std::swap(dump_batch_, writer_.dump());
     std::swap(side_batch_, writer_.side());
   }

@@ -43,6 +43,8 @@ class CodeOutput {
   void after_append(size_t pending_before);
   void wake();
   void run();
+  void sleep_for(int timeout_ms);
+  bool is_idle();
   void wait_for_work();
   size_t pending_now();
   void flush();
@@ -61,10 +63,13 @@ class CodeOutput {
   const uint64_t dump_time_;
   jitdump::CodeWriter writer_;
   DumpFiles lent_files_;
+  /// The next record must wake the writing thread.
+  bool is_idle_ = false;
 
   // The writing thread's own.
   DumpFiles files_;
   SizeCap cap_;
+  bool has_written_ = false;
   Encoder dump_batch_;
   Encoder side_batch_;
   uint64_t complete_until_;

@@ -18,18 +18,22 @@ uint32_t CodeWriter::add_method(const JvmMethod& method) {
   append_frame_name(text_, method.class_name, method.name);
   const TextSpan name = text_since(name_start);
 
-  const size_t source_start = text_.size();
+  // Each line row spells its file again, so with their packages, rows would be as large as the code.
+  append_utf8(text_, method.source_file);
+  const TextSpan file = text_since(name.start + name.size);
+
+  const size_t kept = text_.size();
   append_source_path(text_, method.class_name, method.source_file);
-  const TextSpan source = text_since(source_start);
-
-  const size_t signature_start = text_.size();
+  const TextSpan source = text_since(kept);
   append_utf8(text_, method.signature);
-  const size_t record_start = side_.size();
-  write(side_, Method{.name = text(name), .signature = text(text_since(signature_start)), .source = text(source)});
-  method_bytes_ += side_.size() - record_start;
-  text_.truncate(signature_start);
+  const TextSpan signature = text_since(source.start + source.size);
 
-  methods_.push_back({.name = name, .source = source});
+  const size_t record_start = side_.size();
+  write(side_, Method{.name = text(name), .signature = text(signature), .source = text(source)});
+  method_bytes_ += side_.size() - record_start;
+  text_.truncate(kept);
+
+  methods_.push_back({.name = name, .file = file});
   return methods_.size() - 1;
 }
 
@@ -51,7 +55,7 @@ void CodeWriter::collect_rows(const CodeDescription& code) {
     if (previous != nullptr ? previous->line == scope.line && previous->method == scope.method : scope.line == 0)
       continue;
     previous = &scope;
-    rows_.push_back({.address = address, .line = scope.line, .file = text(methods_[scope.method].source)});
+    rows_.push_back({.address = address, .line = scope.line, .file = text(methods_[scope.method].file)});
   }
   if (rows_.empty()) return;
   // perf ends the line table at the last row, which would leave that row covering nothing.

@@ -51,7 +51,7 @@ class CodeWriter {
   };
   struct MethodText {
     TextSpan name;
-    TextSpan source;
+    TextSpan file;
   };
 
   std::string_view text(TextSpan span) const { return {text_.span().data() + span.start, span.size}; }

@@ -152,7 +152,8 @@ TEST_CASE("the code writer's rows start where its ranges start, and its two file
   std::string rows;
   for (const LineRow& row : dump.rows_of(dump.loads[0]))
     rows += fmt::format("{:x} {}:{} ", row.address, row.file, row.line);
-  CHECK(rows == "1000 p/A.java:10 1004 q/B.java:20 1008 p/A.java:11 100c p/A.java:0 ");
+  CHECK(rows == "1000 A.java:10 1004 B.java:20 1008 A.java:11 100c A.java:0 ");
+  CHECK(side.methods.at(0).source == "p/A.java");
   CHECK(dump.rows_of(dump.loads[1]).empty());
 }
 
