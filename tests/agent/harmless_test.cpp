@@ -34,7 +34,7 @@ int count_of(const Scratch& scratch, const std::string& pattern) {
   return std::stoi(scratch.output_of(fmt::format("find . -path {} -size +0 | wc -l", quote(pattern))));
 }
 
-TEST_CASE("the agent exports only entry points and needs only libc, and the hook needs nothing") {
+TEST_CASE("the agent exports only entry points and needs only glibc, and the hook needs nothing") {
   SKIP_UNLESS(has_program("readelf"), "needs binutils");
   const Scratch scratch;
   const auto exports = [&](const char* library) {
@@ -43,8 +43,8 @@ TEST_CASE("the agent exports only entry points and needs only libc, and the hook
   const auto needs = [&](const char* library) {
     return scratch.output_of("readelf -d " + quote(build_path(library)) + R"( | sed -n 's/.*NEEDED.*\[\(.*\)]/\1/p')");
   };
-  CHECK(exports("libprofjvmti.so") == "Agent_OnLoad\n");
-  CHECK(needs("libprofjvmti.so") == "libc.so.6\n");
+  CHECK(exports("libprofjvmti.so") == "Agent_OnAttach\nAgent_OnLoad\n");
+  CHECK(needs("libprofjvmti.so") == "libdl.so.2\nlibpthread.so.0\nlibc.so.6\n");
   CHECK(exports("libproflaunch.so") == "JLI_Launch\n__asan_default_options\n");
   CHECK(needs("libproflaunch.so") == "");
 }
