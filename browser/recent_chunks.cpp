@@ -1,6 +1,7 @@
 #include "browser/recent_chunks.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -34,6 +35,8 @@ void RecentChunks::add(const std::string& path, size_t most) {
   if (reading_->chunks >= kChunksUntilRenewal) {
     reading_.emplace(keys_, no_filter_);
     for (const std::string& kept : std::exchange(paths_, {})) read(kept, most);
+    // Or the buffers in which symbols were read would stay resident, which is some 10 MB.
+    malloc_trim(0);
   }
   if (!read(path, most)) return;
   const profile::Profile& newest = reading_->open.profile;

@@ -46,7 +46,8 @@ void JavaEventOptions::apply_to(recorder::RecordOptions& options) const {
     require_event(std::erase_if(options.own_events, perfdata::counts_bytes) != 0, "--live", "alloc");
     options.own_events.push_back(OwnEvent::kLive);
     if (options.chunks) {
-      throw Error("live objects are known only at the end, so they fit in no chunk", "Leave --switch-output out.");
+      throw Error("live objects are known only at the end, so they fit in no chunk",
+                  "Use record, with no --switch-output.");
     }
   }
   const bool samples_allocations = std::ranges::any_of(options.own_events, perfdata::counts_bytes);

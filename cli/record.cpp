@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "cli/chunk_options.h"
-#include "cli/java_event_options.h"
 #include "cli/sampling_options.h"
 #include "cli/scope_options.h"
 #include "cli/verbs.h"
@@ -27,7 +26,6 @@ struct Arguments {
   bool quiet = false;
   ScopeOptions scope;
   ChunkOptions chunks;
-  JavaEventOptions java_events;
   std::vector<std::string> command;
 };
 
@@ -59,7 +57,6 @@ recorder::RecordOptions options_of(const Arguments& arguments) {
     options.duration_ns = static_cast<uint64_t>(*arguments.duration * kNsPerSecond);
   }
   arguments.sampling.apply(options);
-  arguments.java_events.apply_to(options);
   return options;
 }
 
@@ -116,7 +113,6 @@ Verb record_verb() {
       .run = [arguments] { return record(*arguments); },
   };
   std::ranges::move(arguments->sampling.options(), std::inserter(verb.options, verb.options.begin() + 1));
-  std::ranges::move(arguments->java_events.options(), std::back_inserter(verb.options));
   std::ranges::move(arguments->scope.options(), std::back_inserter(verb.options));
   std::ranges::move(arguments->chunks.options(), std::back_inserter(verb.options));
   return verb;

@@ -66,7 +66,7 @@ void choose_events(const std::vector<std::string>& lists, recorder::RecordOption
 void say(const std::string& sentence) { std::fprintf(stderr, "jitprof: %s\n", printable(sentence).c_str()); }
 
 std::vector<Option> SamplingOptions::options() {
-  return {
+  std::vector<Option> options = {
       {"-e,--event", &events_, "EVENT", "What to sample; by default cycles, or cpu-clock without counters"},
       {"-F,--freq", &frequency_, "HZ",
        "Samples per second of a busy thread; by default 999, or 99 for running processes and chunks"},
@@ -80,6 +80,8 @@ std::vector<Option> SamplingOptions::options() {
        "Whether to load the agent; auto spares a running JVM any warning that it can",
        {"auto", "always", "never"}},
   };
+  std::ranges::move(java_events_.options(), std::back_inserter(options));
+  return options;
 }
 
 recorder::Sampling SamplingOptions::sampling_of(uint64_t default_frequency) const {
@@ -104,6 +106,7 @@ void SamplingOptions::apply(recorder::RecordOptions& options) const {
     options.agent = agent_ == "always" ? recorder::AgentUse::kAlways : recorder::AgentUse::kNever;
   }
   choose_events(events_, options);
+  java_events_.apply_to(options);
 }
 
 }  // namespace jitprof::cli

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "base/host.h"
+#include "cli/java_event_options.h"
 #include "cli/verb.h"
 #include "recorder/record_options.h"
 
 namespace jitprof::cli {
 
-/// -e, -F, -c, -g, --call-graph and --agent, which record and top share.
+/// -e, -F, -c, -g, --call-graph, --agent and the options of Java events, which record and top share.
 class SamplingOptions {
  public:
   /// They point into this object.
@@ -23,6 +24,7 @@ class SamplingOptions {
   bool stacks_ = false;
   std::string call_graph_ = kHostHasUnwinder ? "dwarf" : "fp";
   std::string agent_ = "auto";
+  JavaEventOptions java_events_;
 };
 
 /// On standard error.

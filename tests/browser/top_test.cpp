@@ -114,6 +114,7 @@ TEST_CASE("top prints tables into a pipe, and loads no agent over the whole mach
 TEST_CASE("top refuses what it cannot do") {
   const Scratch scratch;
   CHECK(contains(scratch.run("jitprof top -p $$ -d 0").err, "cannot refresh every 0 seconds"));
+  CHECK(contains(scratch.run("jitprof top -p $$ -e alloc --agent never").err, "needs the agent"));
   CHECK(contains(scratch.run("TMPDIR=gone jitprof top -p $$").err, "Set TMPDIR"));
 }
 
