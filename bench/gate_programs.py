@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import socket
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +19,14 @@ SYSTEM_CALLS = "as much added in system calls"
 FASTER = "a speed-up"
 REFACTORED = "a rename and an extracted method"
 
-PORT = 18473
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+PORT = free_port()
 URL = f"http://127.0.0.1:{PORT}/"
 
 READ_ZEROS = """
@@ -50,6 +58,7 @@ class Program:
     arguments: str = ""
     jars: str = ""
     is_service: bool = False
+    event: str = "cpu-clock"
 
     @property
     def name(self) -> str:
@@ -71,7 +80,7 @@ class Program:
 
     def gate_options(self, change: str) -> list[str]:
         if not self.is_service:
-            return ["--warm-pattern", "^warm", "--work-pattern", r"^(\d+) \w+, checksum"]
+            return ["-e", self.event, "--warm-pattern", "^warm", "--work-pattern", r"^(\d+) \w+, checksum"]
         load = f"wrk -t1 -c4 -d2 {URL}"
         if change == EVERYTHING:
             # No edit slows the JDK's server and the kernel too, so head's unit of work becomes 1.15 requests.
@@ -124,5 +133,29 @@ PROGRAMS = [
         },
         arguments=str(PORT),
         is_service=True,
+    ),
+]
+
+
+def allocating(source: str, planted: str, edits: Edits, arguments: str = "", jars: str = "") -> Program:
+    """The edits, on both sides, give the planted method a tenth of the bytes."""
+    return Program(ROOT / source, planted, {SAME: edits, METHOD: edits}, arguments, jars, event="alloc")
+
+
+ALLOCATING_PROGRAMS = [
+    allocating(
+        "java-samples/Orders.java",
+        "Orders.checksum",
+        [
+            added("static Object kept;"),
+            ("        return value;", "for (int i = 0; i < CHECKSUM_ROUNDS / 25; i++) kept = new long[4]; return value;"),
+        ],
+        arguments="250000",
+    ),
+    allocating(
+        "bench/java/Ledger.java",
+        "Ledger.lookUp",
+        [("+ summarize(first)", "+ summarize(first) + summarize(first / 2)"), ("20_000", "10_000")],
+        jars="/usr/share/java/h2.jar",
     ),
 ]

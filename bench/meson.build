@@ -1,5 +1,5 @@
 bench_libraries = []
-foreach name : ['empty_agent', 'exit_probe']
+foreach name : ['empty_agent', 'empty_heap_sampler', 'exit_probe']
   bench_libraries += shared_module(name, 'native' / name + '.cpp',
     cpp_args: guest_arguments, override_options: guest_options, build_by_default: false)
 endforeach

@@ -54,6 +54,17 @@ def run_async_profiler(workload: Workload, folder: Path) -> tuple[Finished, Stac
     return finished, stacks
 
 
+def record_event(workload: Workload, folder: Path, options: Command, settings: Mapping[str, str] = {}) -> Finished:
+    """As record, for alloc or lock alone."""
+    return workload.run(folder, [JITPROF, "record", "-e", *options, "--"], (), settings)
+
+
+def run_async_profiler_event(workload: Workload, folder: Path, options: str) -> tuple[Finished, Stacks]:
+    """For alloc or lock alone. The stacks have bytes or nanoseconds, and no thread."""
+    agent = f"-agentpath:{peer('ASYNC_PROFILER')}=start,quiet,{options},total,dot,collapsed,file=stacks"
+    return workload.run(folder, options=[agent]), _parse_collapsed((folder / "stacks").read_text(errors="replace"))
+
+
 def _parse_collapsed(text: str) -> Stacks:
     stacks: Stacks = Counter()
     for line in text.splitlines():

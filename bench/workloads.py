@@ -89,16 +89,31 @@ def many_stacks(session: Session, jdk: Jdk, milliseconds: int) -> Workload:
     return Workload("random stacks", jdk, lambda: _program(session, jdk, [], "ManyStacks", milliseconds))
 
 
+def event_loop(session: Session, jdk: Jdk, allocations: int, waits: int, bursts: int) -> Workload:
+    options = ["-Xmn32m", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,EventLoop::*"]
+    return Workload(
+        "100 frames deep", jdk, lambda: [*options, *_program(session, jdk, [], "EventLoop", allocations, waits, bursts)]
+    )
+
+
+def self_measuring(session: Session, jdk: Jdk, name: str, *arguments: int) -> Workload:
+    """One of the tests' programs that print their own true split."""
+    return Workload(name, jdk, lambda: _program(session, jdk, [], name, *arguments, sources=ROOT / "tests/java"))
+
+
 def javac_and_database(session: Session) -> list[Workload]:
     return [workload for jdk in session.jdks for workload in (javac(session, jdk), database(session, jdk))]
 
 
-def _program(session: Session, jdk: Jdk, jars: Sequence[str], name: str, *arguments: int) -> Command:
+def _program(
+    session: Session, jdk: Jdk, jars: Sequence[str], name: str, *arguments: int, sources: Path = SOURCES
+) -> Command:
     classes = session.folder / f"classes-{jdk.version}"
     class_path = ":".join([str(classes), *(f"{JARS}/{jar}.jar" for jar in jars)])
     if not (classes / f"{name}.class").exists():
         classes.mkdir(exist_ok=True)
-        run([jdk.tool("javac"), "-cp", class_path, "-d", classes, SOURCES / f"{name}.java"], session.folder)
+        options: Command = ["-cp", class_path, "-sourcepath", sources, "-d", classes]
+        run([jdk.tool("javac"), *options, sources / f"{name}.java"], session.folder)
     return ["-cp", class_path, name, *map(str, arguments)]
 
 

@@ -16,11 +16,17 @@ namespace jitprof::cli {
 namespace {
 
 constexpr int kErrorStatus = 2;
+constexpr uint64_t kRunsForTime = 10;
+constexpr uint64_t kRunsForBytes = 3;
 constexpr gate::MinimumEffects kDefaults;
 
 struct Arguments {
-  gate::LaunchOptions launch{
-      .runs = 10, .folder = "jitprof-gate", .event = "cpu-clock", .frequency = 2999, .timeout_seconds = 1800};
+  gate::LaunchOptions launch{.folder = "jitprof-gate",
+                             .event = "cpu-clock",
+                             .frequency = 2999,
+                             .alloc_interval = "32K",
+                             .timeout_seconds = 1800};
+  std::optional<uint64_t> runs;
   std::string judged_folder;
   gate::Recordings recorded;
   double total_percent = 100 * kDefaults.total;
@@ -55,8 +61,10 @@ gate::Recordings recordings_of(const Arguments& arguments) {
   }
   if (has_sets) return {gate::find_recordings(arguments.recorded[0]), gate::find_recordings(arguments.recorded[1])};
   if (arguments.judged_folder.empty()) {
-    check_launch_options(arguments.launch);
-    gate::launch_all(arguments.launch);
+    gate::LaunchOptions launch = arguments.launch;
+    launch.runs = arguments.runs.value_or(launch.event == "alloc" ? kRunsForBytes : kRunsForTime);
+    check_launch_options(launch);
+    gate::launch_all(launch);
   }
   const std::string& folder = arguments.judged_folder.empty() ? arguments.launch.folder : arguments.judged_folder;
   return {gate::find_recordings({folder + "/base"}), gate::find_recordings({folder + "/head"})};
@@ -111,12 +119,13 @@ Verb gate_verb() {
           {"jitprof gate --base 'java -jar old.jar' --head 'java -jar new.jar'",
            "jitprof gate --base 'java -jar old.jar' --head 'java -jar new.jar' --ready 'curl -fs localhost:8080' "
            "--warm-up 'wrk -d10 http://localhost:8080' --load 'wrk -d5 http://localhost:8080'",
+           "jitprof gate -e alloc --base 'java -jar old.jar' --head 'java -jar new.jar'",
            "jitprof gate --judge jitprof-gate --min-total 5 --markdown comment.md"},
       .options =
           {
               {"--base", &launch.commands[0], "CMD", "The shell command that runs the code before the change"},
               {"--head", &launch.commands[1], "CMD", "The one that runs the changed code"},
-              {"--runs", &launch.runs, "N", "Launches a side"},
+              {"--runs", &arguments->runs, "N", "Launches a side; by default 10, or 3 with -e alloc"},
               {"--work-pattern", &launch.patterns.work, "REGEX", "Output whose first group counts the work done"},
               {"--work-file", &launch.work_file, "FILE", "A file into which each launch writes that count"},
               {"--warm-pattern", &launch.patterns.warm, "REGEX", "The line of output that ends the warm-up"},
@@ -125,8 +134,9 @@ Verb gate_verb() {
               {"--load", &launch.load, "CMD",
                "For a service: the load that counts; wrk's, hey's and ab's counts are read"},
               {"--timeout", &launch.timeout_seconds, "SECONDS", "The longest that any one command may take"},
-              {"-e,--event", &launch.event, "EVENT", "What to sample"},
+              {"-e,--event", &launch.event, "EVENT", "What to sample; alloc judges bytes instead of CPU time"},
               {"-F,--freq", &launch.frequency, "HZ", "Samples per second of a busy thread"},
+              {"--alloc-interval", &launch.alloc_interval, "SIZE", "With -e alloc: the mean bytes between samples"},
               {"-o,--output", &launch.folder, "FOLDER", "For recordings and logs; an earlier one becomes FOLDER.old"},
               {"--judge", &arguments->judged_folder, "FOLDER", "Judge such a folder again, instead of launching"},
               {"--base-recordings", &arguments->recorded[0], "PATH",

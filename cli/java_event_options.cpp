@@ -11,8 +11,6 @@ namespace {
 
 using perfdata::OwnEvent;
 
-/// The JVM's own default.
-constexpr uint64_t kAllocInterval = 512 << 10;
 constexpr uint64_t kShortestAllocInterval = 1 << 10;
 constexpr uint64_t kLongestAllocInterval = 1 << 30;
 
@@ -55,7 +53,7 @@ void JavaEventOptions::apply_to(recorder::RecordOptions& options) const {
     check_agent_can_serve(options, samples_allocations ? "alloc" : "lock");
   }
 
-  const uint64_t interval = alloc_interval_.empty() ? kAllocInterval : size_in(alloc_interval_);
+  const uint64_t interval = alloc_interval_.empty() ? options.alloc_interval : size_in(alloc_interval_);
   require_event(alloc_interval_.empty() || samples_allocations, "--alloc-interval", "alloc");
   if (interval < kShortestAllocInterval || interval > kLongestAllocInterval) {
     throw Error(fmt::format("--alloc-interval does not take '{}'", alloc_interval_), "Give a size from 1K to 1G.");

@@ -24,6 +24,7 @@ struct Arguments {
   std::optional<uint64_t> compression_level;
   std::optional<double> duration;
   bool quiet = false;
+  bool omits_kernel_symbols = false;
   ScopeOptions scope;
   ChunkOptions chunks;
   std::vector<std::string> command;
@@ -56,6 +57,7 @@ recorder::RecordOptions options_of(const Arguments& arguments) {
     }
     options.duration_ns = static_cast<uint64_t>(*arguments.duration * kNsPerSecond);
   }
+  options.keeps_kernel_symbols = !arguments.omits_kernel_symbols;
   arguments.sampling.apply(options);
   return options;
 }
@@ -106,6 +108,8 @@ Verb record_verb() {
               {"--compression-level", &arguments->compression_level, "N", "As -z, at level 1 to 22 instead of 1"},
               {"--duration", &arguments->duration, "SECONDS",
                "Stop recording then, though the command runs on; by default at its end or Ctrl-C"},
+              {"--no-kallsyms", &arguments->omits_kernel_symbols, "",
+               "End sooner, by not saving the names of kernel functions"},
               {"-q,--quiet", &arguments->quiet, "", "Say nothing unless something is amiss"},
           },
       .command = &arguments->command,

@@ -26,9 +26,9 @@ size_t launch_count(const Benchmark& benchmark, size_t side) {
   return side == 0 ? benchmark.base_count : benchmark.launches.size() - benchmark.base_count;
 }
 
-/// The launch's part in its side's mean, in nanoseconds.
+/// The launch's part in its side's mean cost.
 double part_of_mean(const Benchmark& benchmark, size_t launch) {
-  return benchmark.launches[launch].cpu_per_work() /
+  return benchmark.launches[launch].cost_per_work() /
          static_cast<double>(launch_count(benchmark, side_of(benchmark, launch)));
 }
 
@@ -68,23 +68,24 @@ report::Comparison comparison_of(const Evidence& evidence) {
   for (const auto* sentences : {&evidence.objections, &evidence.notes}) {
     for (const std::string& sentence : *sentences) comparison.caveat += " " + sentence;
   }
-  double all_ns = 0;
+  double all_cost = 0;
   bool has_work_count = false;
   std::array<size_t, 2> launches{};
   for (const Benchmark& benchmark : evidence.benchmarks) {
     for (size_t launch = 0; launch < benchmark.launches.size(); ++launch) {
       const size_t side = side_of(benchmark, launch);
-      all_ns += part_of_mean(benchmark, launch);
+      all_cost += part_of_mean(benchmark, launch);
       has_work_count |= benchmark.launches[launch].work != 0;
       launches[side] = std::max(launches[side], launch_count(benchmark, side));
     }
   }
-  if (all_ns > 0) comparison.weight_unit = all_ns / kAllWeight;
+  if (all_cost > 0) comparison.weight_unit = all_cost / kAllWeight;
   for (size_t side = 0; side < launches.size(); ++side) {
     comparison.sides[side].source = fmt::format("{} ({} launches)", kSideNames[side], launches[side]);
   }
-  comparison.profile.events = {
-      {has_work_count ? "CPU time per unit of work" : "CPU time per launch", profile::Unit::kNanoseconds}};
+  const Cost cost = evidence.benchmarks.front().cost;
+  comparison.profile.events = {{fmt::format("{} per {}", name_of(cost), has_work_count ? "unit of work" : "launch"),
+                                cost == Cost::kBytes ? profile::Unit::kBytes : profile::Unit::kNanoseconds}};
 
   profile::Merger merger(comparison.profile);
   for (const Benchmark& benchmark : evidence.benchmarks) {

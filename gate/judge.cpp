@@ -37,7 +37,8 @@ class BenchmarkJudge {
         minimum_(judgement.minimum),
         costs_(benchmark),
         yardstick_(benchmark, costs_, evidence.is_paired),
-        allowance_(1 / static_cast<double>(evidence.benchmarks.size())) {}
+        allowance_(1 / static_cast<double>(evidence.benchmarks.size())),
+        total_(judge_total()) {}
 
   void run();
 
@@ -57,6 +58,7 @@ class BenchmarkJudge {
   MethodCosts costs_;
   Yardstick yardstick_;
   double allowance_;
+  Finding total_;
 };
 
 Finding BenchmarkJudge::finding_of(std::string_view method, double base_share, const Difference& change, double least,
@@ -65,7 +67,8 @@ Finding BenchmarkJudge::finding_of(std::string_view method, double base_share, c
                   .method = std::string(method),
                   .base_share = base_share,
                   .effect = {change.estimate, change.lower(kFalsePass), change.upper(kFalsePass)},
-                  .visible = std::max(least - change.margin(kFalsePass), change.margin(risk)) + change.margin(kMiss)};
+                  .visible = std::max(least - change.margin(kFalsePass), change.margin(risk)) + change.margin(kMiss),
+                  .cost = benchmark_.cost};
   // A change that is beyond chance counts unless it is surely smaller than the minimum.
   if (finding.effect.upper >= least && change.lower(risk) > 0) {
     finding.kind = Kind::kSlower;
@@ -100,7 +103,7 @@ Finding BenchmarkJudge::judge_method(MethodId id, double risk) const {
   const Difference timed = yardstick_.timed_change(method.total);
   if (finding.kind != Kind::kSlower && finding.kind != Kind::kOpen) {
     // A method that is nearly all of the program is its own yardstick, and only the clock can show that it rose.
-    const bool has_risen = !is_platform(method) && timed.lower(risk) > least && judge_total().kind == Kind::kUnchanged;
+    const bool has_risen = !is_platform(method) && timed.lower(risk) > least && total_.kind == Kind::kUnchanged;
     if (has_risen) {
       finding = finding_of(method.name, finding.base_share, timed, least, risk);
       finding.kind = Kind::kOpen;
@@ -145,14 +148,14 @@ void BenchmarkJudge::add_deepest(const std::vector<Finding>& findings, Kind kind
 }
 
 void BenchmarkJudge::run() {
-  BenchmarkResult result{.total = judge_total(),
+  BenchmarkResult result{.total = total_,
                          .has_work_count = benchmark_.launches.front().work != 0,
                          .base_launches = benchmark_.base_count,
                          .head_launches = benchmark_.launches.size() - benchmark_.base_count};
   std::vector<double> times(benchmark_.launches.size());
-  std::ranges::transform(benchmark_.launches, times.begin(), &Observation::cpu_per_work);
-  result.base_cpu = median(std::span(times).first(benchmark_.base_count));
-  result.head_cpu = median(std::span(times).subspan(benchmark_.base_count));
+  std::ranges::transform(benchmark_.launches, times.begin(), &Observation::cost_per_work);
+  result.base_cost = median(std::span(times).first(benchmark_.base_count));
+  result.head_cost = median(std::span(times).subspan(benchmark_.base_count));
 
   // Chosen without regard to the sides, so that the choice does not bias the tests. A smaller one cannot rise enough.
   std::vector<MethodId> judged;

@@ -56,9 +56,14 @@ Child& Launch::start(const std::vector<std::string>& words, WorkReader* reader) 
 
 Child& Launch::start_recorder(WorkReader* reader) {
   const std::string self = std::filesystem::read_symlink("/proc/self/exe");
-  recorder_ = &start({self, "record", "-q", "-o", recording_, "-e", options_.event, "-F",
-                      std::to_string(options_.frequency), "--", "/bin/sh", "-c", command_},
-                     reader);
+  std::vector<std::string> words = {self, "record",
+                                    "-q", "--no-kallsyms",
+                                    "-o", recording_,
+                                    "-e", options_.event,
+                                    "-F", std::to_string(options_.frequency)};
+  if (options_.event == "alloc") words.push_back("--alloc-interval=" + options_.alloc_interval);
+  words.insert(words.end(), {"--", "/bin/sh", "-c", command_});
+  recorder_ = &start(words, reader);
   return *recorder_;
 }
 

@@ -16,6 +16,7 @@ struct LaunchOptions {
   std::string folder;
   std::string event;
   uint64_t frequency = 0;
+  std::string alloc_interval;  ///< for the event alloc
   double timeout_seconds = 0;  ///< for each command
   WorkPatterns patterns;
   std::string work_file;

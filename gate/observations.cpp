@@ -41,6 +41,12 @@ std::string_view root_name(const profile::Thread& thread) {
   return activity == profile::Activity::kCompiler ? "[JIT compiler]" : "[outside Java code]";
 }
 
+Cost cost_of(const profile::Event& event) {
+  if (!event.own) return Cost::kCpuTime;
+  if (event.unit == profile::Unit::kBytes) return Cost::kBytes;
+  return event.own == perfdata::OwnEvent::kLock ? Cost::kWaiting : Cost::kElapsedTime;
+}
+
 double sum_of(const profile::Quality::ByCause& counts) {
   double sum = 0;
   for (const auto& [cause, count] : counts) sum += static_cast<double>(count);
@@ -104,6 +110,10 @@ void Observer::check_quality(const RecordedLaunch& launch) {
            fmt::format("{:.0f}% of the samples are lost, unnamed or incomplete. For the causes: jitprof report -i {}",
                        100 * poor, launch.path));
   }
+  // They tell why a JVM gave no samples.
+  if (quality.samples == 0) {
+    for (const std::string& sentence : launch.profile.notes) object("empty", sentence);
+  }
   if (launch.failed) object("status", fmt::format("The command of {} failed or was stopped.", launch.path));
   if (launch.has_unrecorded_work) {
     object("daemon",
@@ -119,7 +129,7 @@ void Observer::add_windows(Parts& parts, const RecordedLaunch& launch) {
   double sampled = 0;
   for (const Window& window : launch.log.windows) {
     if (window.benchmark != benchmark.name) continue;
-    observed.cpu_ns += static_cast<double>(window.cpu_ns);
+    observed.cost += static_cast<double>(window.cpu_ns);
     observed.work += window.work;
     observed.seconds += static_cast<double>(window.end_ns - window.start_ns) / kNsPerSecond;
     for (const profile::TimedSample& sample : launch.samples) {
@@ -132,7 +142,9 @@ void Observer::add_windows(Parts& parts, const RecordedLaunch& launch) {
   const bool samples_are_times = profile.events.front().is_cpu_time();
   // The kernel's accounts miss a process that ended with nobody waiting for it. Samples also count stolen time.
   constexpr double kMostStolen = 1.5;
-  if (samples_are_times && sampled > kMostStolen * observed.cpu_ns) observed.cpu_ns = sampled;
+  if (samples_are_times && sampled > kMostStolen * observed.cost) observed.cost = sampled;
+  benchmark.cost = cost_of(profile.events.front());
+  if (benchmark.cost != Cost::kCpuTime) observed.cost = sampled;
 
   const auto index = static_cast<uint32_t>(benchmark.launches.size());
   const std::vector<StackId> stacks = parts.merger.import_stacks(profile, java_frame);
@@ -147,9 +159,9 @@ void Observer::add_windows(Parts& parts, const RecordedLaunch& launch) {
         {index, 0, stack != kNoStack ? stack : root(root_name(profile.threads[profile.tallies[tally].thread])),
          amounts[tally]});
   }
-  if (launch.kernel_refused && samples_are_times && observed.cpu_ns > sampled) {
+  if (launch.kernel_refused && samples_are_times && observed.cost > sampled) {
     benchmark.profile.tallies.push_back(
-        {index, 0, root(profile::kUnsampledKernel), {0, static_cast<uint64_t>(observed.cpu_ns - sampled)}});
+        {index, 0, root(profile::kUnsampledKernel), {0, static_cast<uint64_t>(observed.cost - sampled)}});
   }
   benchmark.launches.push_back(observed);
 }
@@ -183,8 +195,8 @@ void Observer::check_benchmark(const Benchmark& benchmark, const Recordings& rec
   const double fewest = std::ranges::min(launches, {}, &Observation::samples).samples;
   if (fewest < kFewestSamples) {
     object("samples",
-           fmt::format("A launch has only {} samples, and {} are needed. Give the command more to do, or raise -F.",
-                       fewest, kFewestSamples));
+           fmt::format("A launch has only {} samples, and {} are needed. Give the command more to do, or {}.", fewest,
+                       kFewestSamples, benchmark.cost == Cost::kBytes ? "lower --alloc-interval" : "raise -F"));
   }
   std::vector<double> seconds(launches.size());
   std::ranges::transform(launches, seconds.begin(), &Observation::seconds);

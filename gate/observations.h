@@ -5,18 +5,19 @@
 #include <array>
 #include <list>
 
+#include "gate/cost.h"
 #include "profile/profile.h"
 
 namespace jitprof::gate {
 
 /// One launch's part in one benchmark.
 struct Observation {
-  double cpu_ns = 0;
+  double cost = 0;  ///< in nanoseconds or bytes
   double work = 0;  ///< 0 with no count
   double seconds = 0;
   double samples = 0;
 
-  double cpu_per_work() const { return cpu_ns / (work != 0 ? work : 1); }
+  double cost_per_work() const { return cost / (work != 0 ? work : 1); }
 };
 
 struct Benchmark {
@@ -27,6 +28,7 @@ struct Benchmark {
   /// Java frames only, with no tier or line. Other time counts for the Java frame above it or, if there is none,
   /// for a root in brackets. A tally's event is the index of its launch.
   profile::Profile profile;
+  Cost cost = Cost::kCpuTime;
 };
 
 struct Evidence {

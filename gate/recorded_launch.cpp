@@ -63,7 +63,7 @@ RecordedLaunch::RecordedLaunch(const std::string& recording_path) : path(recordi
                     .end_ns = is_empty ? 0 : samples.back().time + 1,
                     .cpu_ns = summary.user_ns + summary.system_ns}};
   }
-  if (!profile.events.front().is_cpu_time() && summary.user_ns + summary.system_ns == 0) {
+  if (profile.events.front().unit == profile::Unit::kCount && summary.user_ns + summary.system_ns == 0) {
     throw Error(fmt::format("{} does not say how much CPU time its command took", path),
                 "Record it to its end with jitprof record, or with the event cpu-clock.");
   }

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "gate/cost.h"
+
 namespace jitprof::gate {
 
 /// The values are the gate's exit statuses; 2 is for an error.
@@ -11,7 +13,7 @@ enum class Verdict : uint8_t { kPass = 0, kRegression = 1, kInconclusive = 3 };
 
 inline constexpr std::string_view kTotal = "[total]";
 
-/// A change, as a fraction of base's total CPU time per unit of work. The bounds are a 90% interval.
+/// A change, as a fraction of base's total cost per unit of work. The bounds are a 90% interval.
 struct Effect {
   double estimate = 0;
   double lower = 0;
@@ -30,14 +32,15 @@ struct Finding {
   double visible = 0;
   /// For kOpen: the launches a side that would settle it, if its estimate stays; 0 if no number in reason would.
   uint64_t launches_needed = 0;
+  Cost cost = Cost::kCpuTime;
 };
 
 struct BenchmarkResult {
   Finding total;
   bool has_work_count = false;
-  /// In nanoseconds for one unit of work, or for one launch.
-  double base_cpu = 0;
-  double head_cpu = 0;
+  /// In nanoseconds or bytes, for one unit of work, or for one launch.
+  double base_cost = 0;
+  double head_cost = 0;
   size_t base_launches = 0;
   size_t head_launches = 0;
   size_t methods_judged = 0;

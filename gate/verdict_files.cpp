@@ -12,7 +12,7 @@ using Json = nlohmann::ordered_json;
 Json json_of(const Finding& finding) {
   Json json = {{"method", finding.method},
                {"benchmark", finding.benchmark},
-               {"result", name_of(finding.kind)},
+               {"result", result_of(finding)},
                {"base_share", finding.base_share},
                {"change", finding.base_share > 0 ? Json(finding.effect.estimate / finding.base_share) : Json()},
                {"change_of_total", finding.effect.estimate},
@@ -45,10 +45,12 @@ std::string xml_text(std::string_view text) {
 void write_json_verdict(const std::string& path, const Judgement& judgement) {
   Json benchmarks = Json::array();
   for (const BenchmarkResult& result : judgement.benchmarks) {
+    constexpr std::array kKeys = {"cpu_ns", "bytes", "waiting_ns", "elapsed_ns"};
+    const char* key = kKeys.at(static_cast<size_t>(result.total.cost));
     benchmarks.push_back({{"name", result.total.benchmark},
                           {"unit", result.has_work_count ? "work" : "launch"},
-                          {"base", {{"launches", result.base_launches}, {"cpu_ns", result.base_cpu}}},
-                          {"head", {{"launches", result.head_launches}, {"cpu_ns", result.head_cpu}}},
+                          {"base", {{"launches", result.base_launches}, {key, result.base_cost}}},
+                          {"head", {{"launches", result.head_launches}, {key, result.head_cost}}},
                           {"methods_judged", result.methods_judged},
                           {"total", json_of(result.total)}});
   }

@@ -25,6 +25,11 @@ std::string duration(double ns) {
   return ns < 1e9 ? fmt::format("{:.3g} ms", ns / 1e6) : fmt::format("{:.3f} s", ns / 1e9);
 }
 
+std::string amount(double value, Cost cost) {
+  if (cost != Cost::kBytes) return duration(value);
+  return value < 1e6 ? fmt::format("{:.1f} bytes", value) : fmt::format("{:.1f} MB", value / 1e6);
+}
+
 std::string full_name(const Finding& finding) {
   return printable(finding.benchmark.empty() ? finding.method : finding.method + " in " + finding.benchmark);
 }
@@ -33,7 +38,7 @@ Row row_of(const Finding& finding) {
   const bool is_new = finding.base_share < kTinyShare;
   const double scale = is_new ? 1 : finding.base_share;
   const Effect& effect = finding.effect;
-  return {std::string(name_of(finding.kind)),
+  return {std::string(result_of(finding)),
           fmt::format("{:.1f}%", 100 * finding.base_share),
           is_new ? "new" : signed_percent(effect.estimate / scale),
           fmt::format("{} to {}{}", signed_percent(effect.lower / scale), signed_percent(effect.upper / scale),
@@ -90,11 +95,14 @@ std::vector<std::string> sentences_of(const Judgement& judgement, Quote quote) {
   for (std::string& objection : sentences) objection = quote(printable(objection));
   if (judgement.verdict == Verdict::kInconclusive) sentences.push_back(settling_sentence(judgement));
   for (const BenchmarkResult& result : judgement.benchmarks) {
+    constexpr std::array kTitles = {"CPU", "Heap memory", "Waiting", "Elapsed time"};
+    const Cost cost = result.total.cost;
     const std::string& name = result.total.benchmark;
-    sentences.push_back(fmt::format("{}CPU per {}: {} in base, {} in head (medians of {} and {} launches).{}",
+    sentences.push_back(fmt::format("{}{} per {}: {} in base, {} in head (medians of {} and {} launches).{}",
                                     name.empty() ? "" : quote(printable(name)) + ": ",
-                                    result.has_work_count ? "unit of work" : "launch", duration(result.base_cpu),
-                                    duration(result.head_cpu), result.base_launches, result.head_launches,
+                                    kTitles.at(static_cast<size_t>(cost)),
+                                    result.has_work_count ? "unit of work" : "launch", amount(result.base_cost, cost),
+                                    amount(result.head_cost, cost), result.base_launches, result.head_launches,
                                     result.has_work_count ? "" : " With no count of work, one launch is the unit."));
     const std::optional<Finding>& method = result.least_visible;
     sentences.push_back(
@@ -128,15 +136,16 @@ std::string_view name_of(Verdict verdict) {
   return verdict == Verdict::kRegression ? "regression" : "inconclusive";
 }
 
-std::string_view name_of(Finding::Kind kind) {
+std::string_view result_of(const Finding& finding) {
+  constexpr std::array kNamesForBytes = {"more", "open", "ok", "moved", "less"};
   constexpr std::array kNames = {"slower", "open", "ok", "moved", "faster"};
-  return kNames.at(static_cast<size_t>(kind));
+  return (finding.cost == Cost::kBytes ? kNamesForBytes : kNames).at(static_cast<size_t>(finding.kind));
 }
 
 std::string describe(const Finding& finding) {
   const Row row = row_of(finding);
   if (finding.base_share < kTinyShare) return fmt::format("is new, and takes {} ({})", row[4], row[3]);
-  return fmt::format("takes {} CPU time ({})", row[2], row[3]);
+  return fmt::format("takes {} {} ({})", row[2], name_of(finding.cost), row[3]);
 }
 
 std::string terminal_text(const Judgement& judgement) {

@@ -5,7 +5,7 @@
 namespace jitprof::gate {
 
 std::string_view name_of(Verdict verdict);
-std::string_view name_of(Finding::Kind kind);
+std::string_view result_of(const Finding& finding);
 
 /// One sentence with the effect and its interval.
 std::string describe(const Finding& finding);

@@ -22,9 +22,9 @@ double larger_mean(const Series& shares) { return std::max(mean(shares.base()), 
 }  // namespace
 
 Yardstick::Yardstick(const Benchmark& benchmark, const MethodCosts& costs, bool is_paired)
-    : is_paired_(is_paired), times_{.base_count = benchmark.base_count} {
+    : is_paired_(is_paired), counts_bytes_(benchmark.cost == Cost::kBytes), times_{.base_count = benchmark.base_count} {
   for (const Observation& launch : benchmark.launches) {
-    times_.values.push_back(std::max(launch.cpu_per_work(), 1e-9));
+    times_.values.push_back(std::max(launch.cost_per_work(), 1e-9));
     samples_per_launch_ += std::max(launch.samples, 1.0) / static_cast<double>(benchmark.launches.size());
   }
   const double usual = mean(times_.base());
@@ -32,6 +32,11 @@ Yardstick::Yardstick(const Benchmark& benchmark, const MethodCosts& costs, bool 
   for (double& time : times_.values) time /= usual;
   for (double& time : logarithms.values) time = std::log(time);
   total_change_ = compare(logarithms);
+  if (counts_bytes_) {
+    total_change_ = with_counting_error(total_change_, 1);
+    for (const double bytes : times_.values) scale_.push_back(1 / bytes);
+    return;
+  }
 
   // The compiler's and collector's time varies too much between launches to measure anything by.
   Methods java(costs.methods().size());
@@ -56,12 +61,16 @@ Series Yardstick::divided(const Series& shares) const {
 }
 
 // Launches that happen to agree cannot be more exact than counting their samples allows.
-Difference Yardstick::steady_change(const Series& shares) const {
-  Difference change = compare_sides(divided(shares), kTrimOfShares);
-  const double share = std::min(larger_mean(shares), 1.0);
-  const auto launches = static_cast<double>(std::min(shares.base().size(), shares.head().size()));
-  change.error = std::max(change.error, std::sqrt(share * (1 - share) / (samples_per_launch_ * launches)));
+Difference Yardstick::with_counting_error(Difference change, double variance_per_sample) const {
+  const auto launches = static_cast<double>(std::min(times_.base().size(), times_.head().size()));
+  change.error = std::max(change.error, std::sqrt(variance_per_sample / (samples_per_launch_ * launches)));
   return change;
+}
+
+Difference Yardstick::steady_change(const Series& shares) const {
+  const Difference change = compare_sides(divided(shares), kTrimOfShares);
+  const double share = std::min(larger_mean(shares), 1.0);
+  return with_counting_error(change, counts_bytes_ ? share : share * (1 - share));
 }
 
 Difference Yardstick::timed_change(const Series& shares) const {

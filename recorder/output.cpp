@@ -87,7 +87,9 @@ void Output::finish(jitdump::Summary summary) {
   Encoder conversion;
   perfdata::TimeConversion::between(counter_at_start_, read_counter()).encode(conversion);
   writer_->on_record(conversion.view());
-  if (!options_.chunks || !options_.chunks->reader) summary.kernel_symbols = writer_->sampled_kernel_symbols();
+  if (options_.keeps_kernel_symbols && (!options_.chunks || !options_.chunks->reader)) {
+    summary.kernel_symbols = writer_->sampled_kernel_symbols();
+  }
   written_notes_ = SIZE_MAX;
   checkpoint(summary);
   try {

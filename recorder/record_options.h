@@ -19,14 +19,16 @@ struct RecordOptions {
   /// The kernel's. May be empty if there are own events.
   std::vector<EventSpec> events;
   std::vector<perfdata::OwnEvent> own_events;
-  /// The mean bytes between two samples of alloc or live.
-  uint32_t alloc_interval = 0;
+  /// The mean bytes between two samples of alloc or live. This is the JVM's own default.
+  uint32_t alloc_interval = 512 << 10;
   /// Shorter waits for a lock are left out.
   uint64_t lock_threshold_ns = 0;
   Sampling sampling;
   Scope scope;
   AgentUse agent = AgentUse::kAuto;
   int compression_level = 0;
+  /// Otherwise kernel frames have names only on this machine, until it boots again.
+  bool keeps_kernel_symbols = true;
   /// The command runs on after it.
   std::optional<uint64_t> duration_ns;
   std::optional<ChunkOptions> chunks;

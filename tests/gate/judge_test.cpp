@@ -50,21 +50,22 @@ struct Noise {
   double launch = 0.03;
   double host = 0;  ///< shared by the two launches of a pair
   uint32_t seed = 1;
+  double method = 0.02;
 };
 
-Judgement judged(const Costs& base, const Costs& head, Noise noise = {}) {
-  constexpr size_t kRuns = 10;
+Judgement judged(const Costs& base, const Costs& head, Noise noise = {}, Cost kind = Cost::kCpuTime) {
+  const size_t runs = kind == Cost::kBytes ? 3 : 10;
   Evidence evidence{.is_paired = true};
-  Benchmark& benchmark = evidence.benchmarks.emplace_back(Benchmark{.base_count = kRuns});
+  Benchmark& benchmark = evidence.benchmarks.emplace_back(Benchmark{.base_count = runs, .cost = kind});
   profile::Merger merger(benchmark.profile);
   std::mt19937 random(noise.seed);
   const auto factor = [&](double spread) { return std::exp(spread * std::normal_distribution()(random)); };
-  std::vector<double> hosts(kRuns);
+  std::vector<double> hosts(runs);
   for (double& host : hosts) host = factor(noise.host);
-  for (uint32_t launch = 0; launch < 2 * kRuns; ++launch) {
-    const double speed = hosts[launch % kRuns] * factor(noise.launch);
+  for (uint32_t launch = 0; launch < 2 * runs; ++launch) {
+    const double speed = hosts[launch % runs] * factor(noise.launch);
     Observation observed{.work = 1};
-    for (const auto& [text, cost] : launch < kRuns ? base : head) {
+    for (const auto& [text, cost] : launch < runs ? base : head) {
       profile::StackId stack = profile::kNoStack;
       for (const std::string_view name : split(text, ";")) {
         const uint8_t marks = name.starts_with('+') ? symbols::kInlined : 0;
@@ -72,9 +73,9 @@ Judgement judged(const Costs& base, const Costs& head, Noise noise = {}) {
             .name = name.substr(marks == 0 ? 0 : 1), .kind = symbols::FrameKind::kCompiled, .marks = marks};
         stack = merger.call(stack, benchmark.profile.frames.intern(frame));
       }
-      const auto samples = std::poisson_distribution<uint64_t>(cost * speed * factor(0.02))(random);
+      const auto samples = std::poisson_distribution<uint64_t>(cost * speed * factor(noise.method))(random);
       benchmark.profile.tallies.push_back({launch, 0, stack, {samples, samples}});
-      observed.cpu_ns = observed.samples += static_cast<double>(samples);
+      observed.cost = observed.samples += static_cast<double>(samples);
     }
     benchmark.launches.push_back(observed);
   }
@@ -89,6 +90,26 @@ std::string blamed(const Costs& head, const Costs& base = kProgram) {
 }
 
 }  // namespace
+
+TEST_CASE("bytes settle in three launches, and a method is not blamed for what another saves") {
+  const Costs program = scaled(kProgram, "App", 10);
+  int alarms = 0;
+  int passes = 0;
+  int catches = 0;
+  for (uint32_t seed = 0; seed < 200; ++seed) {
+    const Noise noise{.launch = 0.002, .seed = seed, .method = 0.002};
+    const Verdict same = judged(program, program, noise, Cost::kBytes).verdict;
+    alarms += same == Verdict::kRegression ? 1 : 0;
+    passes += same == Verdict::kPass ? 1 : 0;
+    const Judgement more = judged(program, scaled(program, "App.store", 1.25), noise, Cost::kBytes);
+    catches += !more.regressions.empty() && more.regressions.front().method == "App.store" ? 1 : 0;
+  }
+  CHECK(alarms <= 2);
+  CHECK(passes >= 190);
+  CHECK(catches >= 190);
+  const Costs leaner = scaled(scaled(program, "App.price", 0.1), "App.parse", 0.1);
+  CHECK(judged(program, leaner, {.launch = 0.002, .method = 0.002}, Cost::kBytes).verdict == Verdict::kPass);
+}
 
 TEST_CASE("the same code passes, also on a host whose speed drifts") {
   std::map<Verdict, int> verdicts;

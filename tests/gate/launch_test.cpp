@@ -51,6 +51,23 @@ TEST_CASE("a benchmark that runs for a fixed time is judged by its count, and ne
   CHECK(scratch.run("test -d jitprof-gate.old").status == 0);
 }
 
+TEST_CASE("-e alloc judges bytes, in three launches a side") {
+  const Scratch scratch;
+  const auto program = [](int rounds) {
+    return quote(fmt::format("{}Allocations {}; echo 1 job", newest_jdk().java(), rounds));
+  };
+  const Result result = scratch.run(
+      fmt::format("jitprof gate -e alloc --json v.json --flame page.html --work-pattern '(1) job' --base {} --head {}",
+                  program(20), program(30)));
+  CHECK_MESSAGE(result.status == 1, result.out, result.err);
+  CHECK(contains(result.out, "Heap memory per unit of work: 20"));
+  CHECK(from_json(
+            scratch,
+            R"(*[(b["launches"], round(b["bytes"] / 1e8)) for b in map(j["benchmarks"][0].get, ["base", "head"])])") ==
+        "(3, 2) (3, 3)\n");
+  CHECK(contains(scratch.read("page.html"), R"("unit":"bytes")"));
+}
+
 TEST_CASE("a command that runs by the clock is asked for a count, and too few samples are no pass") {
   const Scratch scratch;
   const Result result = scratch.run("jitprof gate --runs 3 --base 'sleep 0.3' --head 'sleep 0.3'");

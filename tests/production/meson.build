@@ -1,4 +1,5 @@
 product += without_perf_events
 suites += {'production': [
-  files('attach_test.cpp', 'chunks_test.cpp', 'containers_test.cpp', 'faults_test.cpp', 'service.cpp', 'timers_test.cpp'),
+  files('attach_test.cpp', 'chunks_test.cpp', 'containers_test.cpp', 'faults_test.cpp', 'java_events_test.cpp',
+    'service.cpp', 'timers_test.cpp'),
   base]}

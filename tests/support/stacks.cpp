@@ -16,8 +16,9 @@ std::string trimmed(std::string_view text) {
 
 }  // namespace
 
-Stacks exported_stacks(const Scratch& scratch, const std::string& recording) {
-  const std::string text = scratch.output_of("jitprof export -f --format collapsed --threads -i " + quote(recording));
+Stacks exported_stacks(const Scratch& scratch, const std::string& recording, const std::string& options) {
+  const std::string text =
+      scratch.output_of("jitprof export -f --format collapsed --threads " + options + " -i " + quote(recording));
   Stacks stacks;
   for (const std::string_view line : split(text, "\n")) {
     const size_t space = line.rfind(' ');

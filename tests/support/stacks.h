@@ -16,7 +16,8 @@ struct SampledStack {
 };
 using Stacks = std::vector<SampledStack>;
 
-Stacks exported_stacks(const Scratch& scratch, const std::string& recording = "perf.data");
+Stacks exported_stacks(const Scratch& scratch, const std::string& recording = "perf.data",
+                       const std::string& options = "");
 
 /// The rows of `perf report`. Each has one frame: the leaf's value for the sort key.
 Stacks perf_leaves(const Scratch& scratch, const std::string& perf, const std::string& recording,
