@@ -16,6 +16,7 @@ using channel::MessageType;
 constexpr std::array kAllocEvents = {JVMTI_EVENT_SAMPLED_OBJECT_ALLOC};
 constexpr std::array kLiveEvents = {JVMTI_EVENT_OBJECT_FREE, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH};
 constexpr std::array kLockEvents = {JVMTI_EVENT_MONITOR_CONTENDED_ENTER, JVMTI_EVENT_MONITOR_CONTENDED_ENTERED};
+constexpr uint64_t kUsualWait = 10 * kNsPerMs;
 constexpr uint64_t kNever = UINT64_MAX;
 
 struct State {
@@ -28,6 +29,7 @@ struct State {
   /// Held while events are switched.
   pthread_mutex_t switching = PTHREAD_MUTEX_INITIALIZER;
 
+  std::atomic<uint32_t> alloc_interval = 1;
   std::atomic<bool> tags_objects = false;
   std::atomic<uint64_t> last_tag = 0;
   /// Waits that began earlier are not this recorder's.
@@ -70,7 +72,7 @@ bool has_recorder() {
 void on_allocation(jvmtiEnv* jvmti, JNIEnv*, jthread, jobject object, jclass type, jlong size) {
   channel::Message message{
       .type = MessageType::kAllocation, .amount = channel::kOneObject, .object_size = static_cast<uint64_t>(size)};
-  if (!has_recorder() || !state->samples.admit(message)) return;
+  if (!has_recorder() || !state->samples.admit(message, static_cast<double>(size) / state->alloc_interval)) return;
   if (state->tags_objects) {
     message.object_tag = ++state->last_tag;
     if (jvmti->SetTag(object, static_cast<jlong>(message.object_tag)) != JVMTI_ERROR_NONE) return;
@@ -101,7 +103,8 @@ void send_wait(JNIEnv* jni, channel::Message wait, jobject lock, bool is_monitor
   state->jvmti->GetClassSignature(jni->GetObjectClass(lock), signature.out(), nullptr);
   if (!is_monitor && !is_lock(signature.text())) return;
   state->waits.count(wait.amount, wait.time);
-  if (state->samples.admit(wait)) state->samples.send(wait, signature.text());
+  if (state->samples.admit(wait, static_cast<double>(wait.amount) / kUsualWait))
+    state->samples.send(wait, signature.text());
 }
 
 // JVMTI's storage follows a virtual thread, which may get the monitor on another carrier.
@@ -141,6 +144,7 @@ void sample_allocations(const channel::Orders& orders) {
     return state->link.refuse("another agent samples its allocations, and the JVM allows only one");
   }
   state->tags_objects = orders.keeps_live_objects != 0 && switch_on(kLiveCapabilities, kLiveEvents);
+  state->alloc_interval = orders.alloc_interval;
   state->jvmti->SetHeapSamplingInterval(static_cast<jint>(orders.alloc_interval));
   set_events(state->jvmti, JVMTI_ENABLE, kAllocEvents);
 }

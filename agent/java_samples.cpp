@@ -41,10 +41,11 @@ const JavaSamples::OwnThread* JavaSamples::own_thread() const {
   return thread;
 }
 
-bool JavaSamples::admit(channel::Message& message) {
+bool JavaSamples::admit(channel::Message& message, double relative_weight) {
   const double room = 2 * (1 - link_.ring_fill());
   if (room >= 1) return true;
-  const double odds = 1 / std::max(room * room, 1 / kLongestOdds);
+  const double chance = std::max(room * room, 1 / kLongestOdds) * std::max(relative_weight, 1.0);
+  const double odds = 1 / std::min(chance, 1.0);
   message.amount = static_cast<uint64_t>(static_cast<double>(message.amount) * odds);
   return wins_draw(now_ns(), odds);
 }

@@ -19,8 +19,8 @@ class JavaSamples {
   explicit JavaSamples(RecorderLink& link);
 
   /// While the recorder is behind, only some samples are sent, and their amounts make up for the others.
-  /// Returns whether to send this one.
-  bool admit(channel::Message& message);
+  /// Returns whether to send this one, whose chance is the higher the more it weighs beside a usual sample.
+  bool admit(channel::Message& message, double relative_weight);
   /// With the caller's stack, and a class's signature as the text.
   __attribute__((noinline)) void send(channel::Message message, std::string_view signature);
 

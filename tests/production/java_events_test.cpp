@@ -158,7 +158,10 @@ TEST_CASE("--live keeps the leak and drops the garbage") {
     const Scratch scratch;
     scratch.output_of(fmt::format("jitprof record --live -e {} -- {}{} >out", kAlloc, jdk.java(), kAllocations));
     const Stacks stacks = stacks_of(scratch, "live");
-    CHECK(weight_at(stacks, "Allocations.leak", "Allocations$Leak") == doctest::Approx(40 * 1000 * 128).epsilon(0.4));
+    const double leaked = weight_at(stacks, "Allocations.leak", "Allocations$Leak");
+    CHECK(leaked > 0);
+    // JDK 11 picks too few of the objects that come right after a huge one.
+    if (jdk.version > 11) CHECK(leaked == doctest::Approx(40 * 1000 * 128).epsilon(0.4));
     CHECK(weight_under(stacks, "Allocations.medium") + weight_under(stacks, "Allocations.large") == 0);
   }
 }
