@@ -42,7 +42,8 @@ TEST_CASE("top names a running JVM, with callers and code, and outlasts it") {
   const Scratch scratch;
   Spinner jvm(scratch);
   Pane pane(scratch, 120, 50);
-  pane.start(fmt::format("top -p {} -F 499 -d 0.5 --source-path {}", jvm.pid, source_path("tests/java")));
+  // Not under start()'s script, which Ctrl-Z stops first, so that the shell would speak before the screen is left.
+  pane.type(fmt::format("jitprof top -p {} -F 499 -d 0.5 --source-path {}\n", jvm.pid, source_path("tests/java")));
   pane.wait_until([](const std::string& screen) {
     return contains(line_with(screen, "%"), "[JIT]") && contains(line_with(screen, "%"), "Spin.work");
   });
@@ -50,7 +51,7 @@ TEST_CASE("top names a running JVM, with callers and code, and outlasts it") {
   pane.wait_for("%  Spin.main");
 
   pane.press("C-z");
-  pane.wait_for("Stopped");
+  CHECK(pane.status_with_terminal_restored() == 128 + SIGTSTP);
   pane.type("clear; fg\n");
   pane.wait_for("%  Spin.main");
 
