@@ -71,13 +71,12 @@ int run(const Arguments& arguments) {
   report::CollapsedOptions collapsed = arguments.collapsed;
   collapsed.counts_weight |= profile.events[event].own.has_value();
 
-  if (format == "collapsed") {
-    report::write_collapsed(profile, event, collapsed, out);
-  } else if (format == "pprof") {
+  if (format == "pprof") {
     report::write_pprof(profile, event, out);
   } else {
     report::StreamWriter stream(out, arguments.output.ends_with(".gz"));
-    report::write_firefox(profile, samples, event, collapsed.counts_weight, stream);
+    format == "collapsed" ? report::write_collapsed(profile, event, collapsed, stream)
+                          : report::write_firefox(profile, samples, event, collapsed.counts_weight, stream);
   }
   out.commit();
   report::warn_if_amiss(profile);

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/manuals.h"
+#include "recorder/command.h"
 
 namespace jitprof::cli {
 namespace {
@@ -101,6 +102,9 @@ int run_command_line(const std::vector<Verb>& verbs, int argc, char** argv) {
   try {
     if (verb == verbs.end()) return describe_product(verbs, argv[1], argc > 2 ? argv[2] : "");
     return run_verb(*verb, {argv + 2, argv + argc});
+  } catch (const recorder::CommandError& error) {
+    print_error(error.what(), error.remedy());
+    return error.status;
   } catch (const Error& error) {
     print_error(error.what(), error.remedy());
   } catch (const std::exception& error) {

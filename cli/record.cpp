@@ -3,11 +3,12 @@
 #include <memory>
 
 #include "base/clock.h"
+#include "base/error.h"
 #include "cli/chunk_options.h"
 #include "cli/sampling_options.h"
+#include "cli/say.h"
 #include "cli/scope_options.h"
 #include "cli/verbs.h"
-#include "recorder/command.h"
 #include "recorder/session.h"
 
 namespace jitprof::cli {
@@ -78,17 +79,12 @@ void say_totals(const recorder::Output::Totals& totals, const Arguments& argumen
 }
 
 int record(const Arguments& arguments) {
-  try {
-    const recorder::RecordOptions options = options_of(arguments);
-    if (options.command.empty() && !options.duration_ns && !arguments.quiet) say("Recording until Ctrl-C.");
-    const recorder::Outcome outcome = recorder::record(options);
-    for (const std::string& note : outcome.notes) say(note);
-    say_totals(outcome.totals, arguments);
-    return outcome.command_status;
-  } catch (const recorder::CommandError& error) {
-    say(fmt::format("{}. {}", error.what(), error.remedy()));
-    return error.status;
-  }
+  const recorder::RecordOptions options = options_of(arguments);
+  if (options.command.empty() && !options.duration_ns && !arguments.quiet) say("Recording until Ctrl-C.");
+  const recorder::Outcome outcome = recorder::record(options);
+  for (const std::string& note : outcome.notes) say(note);
+  say_totals(outcome.totals, arguments);
+  return outcome.command_status;
 }
 
 }  // namespace

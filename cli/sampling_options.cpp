@@ -62,9 +62,6 @@ void choose_events(const std::vector<std::string>& lists, recorder::RecordOption
 
 }  // namespace
 
-// fprintf, because fmt::print throws when standard error is closed, which must not change the command's status.
-void say(const std::string& sentence) { std::fprintf(stderr, "jitprof: %s\n", printable(sentence).c_str()); }
-
 std::vector<Option> SamplingOptions::options() {
   std::vector<Option> options = {
       {"-e,--event", &events_, "EVENT", "What to sample; by default cycles, or cpu-clock without counters"},

@@ -27,7 +27,4 @@ class SamplingOptions {
   JavaEventOptions java_events_;
 };
 
-/// On standard error.
-void say(const std::string& sentence);
-
 }  // namespace jitprof::cli

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "recorder/jvm_list.h"
+#include "recorder/proc_files.h"
 
 namespace jitprof::cli {
 namespace {

@@ -1,10 +1,11 @@
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/say.h"
 #include "cli/scope_options.h"
 #include "cli/verbs.h"
 #include "counting/counters.h"
@@ -85,9 +86,7 @@ counting::RunOptions options_of(const Arguments& arguments) {
 
 template <typename Item>
 std::string quoted_list(const std::vector<Item>& items, char separator) {
-  std::string text;
-  for (const Item& item : items) text += fmt::format("{}{}", text.empty() ? '\'' : separator, item);
-  return text + "'";
+  return fmt::format("'{}'", fmt::join(items, std::string_view(&separator, 1)));
 }
 
 std::string subject_of(const counting::RunOptions& options) {
@@ -103,6 +102,11 @@ class Output {
  public:
   explicit Output(const Arguments& arguments) : arguments_(arguments) {
     if (arguments.output.empty()) return;
+    // Opened anew, it would be emptied of what the command has written there.
+    if (arguments.output == "-" || arguments.output == "/dev/stdout" || arguments.output == "/dev/stderr") {
+      stream_ = arguments.output == "/dev/stderr" ? STDERR_FILENO : STDOUT_FILENO;
+      return;
+    }
     file_ = Descriptor(open(arguments.output.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
     if (!file_) throw file_error("write", arguments.output, errno);
   }
@@ -122,13 +126,16 @@ class Output {
     }
     // A device or a pipe cannot be emptied, and a closed standard error must not change the command's status.
     if (file_ && is_first && !arguments_.appends) std::ignore = ftruncate(file_.get(), 0);
-    const int error = write_fully(file_ ? file_.get() : STDERR_FILENO, bytes_of(text));
-    if (file_ && error != 0) throw file_error("write", arguments_.output, error);
+    const int error = write_fully(file_ ? file_.get() : stream_, bytes_of(text));
+    if (error != 0 && (file_ || arguments_.command.empty())) {
+      throw file_error("write", file_ ? arguments_.output : "the counts", error);
+    }
   }
 
  private:
   const Arguments& arguments_;
   Descriptor file_;
+  int stream_ = STDERR_FILENO;
   bool has_written_ = false;
 };
 
@@ -150,26 +157,17 @@ int count(const Arguments& arguments) {
   };
   int status = 0;
   std::vector<std::string> notes;
-  // A run that a signal has ended, as Ctrl-C does, is the last.
-  for (uint64_t run = 0; run < arguments.runs && status <= 128; ++run) {
+  for (uint64_t run = 0; run < arguments.runs; ++run) {
     const counting::RunOutcome outcome = counting::count_one_run(options, listener);
     if (outcome.status != 0) status = outcome.status;
     for (const std::string& note : outcome.notes) {
       if (std::ranges::count(notes, note) == 0) notes.push_back(note);
     }
+    if (outcome.was_interrupted) break;
   }
   if (!runs.empty()) output.write(counting::figures_of(events, options.scope, runs), std::nullopt, subject_of(options));
-  for (const std::string& note : notes) std::fprintf(stderr, "jitprof: %s\n", printable(note).c_str());
+  for (const std::string& note : notes) say(note);
   return status;
-}
-
-int run(const Arguments& arguments) {
-  try {
-    return count(arguments);
-  } catch (const recorder::CommandError& error) {
-    std::fprintf(stderr, "jitprof: %s. %s\n", printable(error.what()).c_str(), error.remedy().c_str());
-    return error.status;
-  }
 }
 
 }  // namespace
@@ -198,7 +196,7 @@ Verb stat_verb() {
           .options = std::move(options),
           .command = &arguments->command,
           .failure_status = 125,
-          .run = [arguments] { return run(*arguments); }};
+          .run = [arguments] { return count(*arguments); }};
 }
 
 }  // namespace jitprof::cli

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "browser/terminal.h"
 #include "cli/sampling_options.h"
+#include "cli/say.h"
 #include "cli/scope_options.h"
 #include "cli/source_options.h"
 #include "cli/verbs.h"
@@ -59,7 +60,7 @@ int run(const Arguments& arguments) {
   try {
     show(arguments, options);
   } catch (const Error& error) {
-    if (has_scope || geteuid() == 0) throw;
+    if (has_scope || !std::string_view(error.what()).starts_with("cannot open the event")) throw;
     throw Error(error.what(), error.remedy() + "\nWith no -p, top watches the whole machine, which needs more rights.");
   }
   return 0;

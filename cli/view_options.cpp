@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <filesystem>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/inputs.h"
+#include "recorder/proc_files.h"
 
 namespace jitprof::cli {
 namespace {
@@ -23,10 +23,10 @@ std::vector<std::string> items_of(const std::vector<std::string>& lists) {
 std::vector<uint32_t> ids_of(const std::vector<std::string>& lists) {
   std::vector<uint32_t> ids;
   for (const std::string& item : items_of(lists)) {
-    const auto [end, error] = std::from_chars(item.data(), item.data() + item.size(), ids.emplace_back());
-    if (error != std::errc() || *end != '\0') {
+    const std::optional<uint32_t> id = recorder::parse_id(item);
+    if (!id)
       throw Error(fmt::format("'{}' is not a process or thread id", item), "Give numbers, or names with --comms.");
-    }
+    ids.push_back(*id);
   }
   return ids;
 }

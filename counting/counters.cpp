@@ -4,16 +4,12 @@
 
 #include "base/file.h"
 #include "recorder/pmus.h"
+#include "recorder/proc_files.h"
 
 namespace jitprof::counting {
 namespace {
 
 using recorder::EventSpec;
-
-std::string thread_name(uint32_t tid) {
-  const std::string line = read_file(fmt::format("/proc/{}/comm", tid)).value_or("");
-  return line.substr(0, line.find('\n'));
-}
 
 bool is_generic_hardware(const EventSpec& event) {
   return (event.type == PERF_TYPE_HARDWARE || event.type == PERF_TYPE_HW_CACHE) && event.config >> 32 == 0;
@@ -91,7 +87,7 @@ void Counters::name_running_threads() {
   bool has_jvm = false;
   for (const uint32_t pid : pids_) {
     std::unordered_map<pid_t, std::string> names;
-    for (const uint32_t tid : recorder::threads_of(pid)) names[static_cast<pid_t>(tid)] = thread_name(tid);
+    for (const uint32_t tid : recorder::threads_of(pid)) names[static_cast<pid_t>(tid)] = recorder::short_name_of(tid);
     const bool is_jvm = std::ranges::any_of(names, [](const auto& thread) { return thread.second == kVmThread; });
     for (const auto& [tid, name] : names) running_[tid] = is_jvm ? part_of_thread(name) : kOutsideJvm;
     has_jvm |= is_jvm;
@@ -110,7 +106,7 @@ std::vector<std::string> Counters::notes() const {
   size_t new_collectors = 0;
   for (const uint32_t pid : running_.empty() ? std::vector<uint32_t>() : pids_) {
     for (const uint32_t tid : recorder::threads_of(pid)) {
-      if (!running_.contains(static_cast<pid_t>(tid)) && part_of_thread(thread_name(tid)) == kCollector)
+      if (!running_.contains(static_cast<pid_t>(tid)) && part_of_thread(recorder::short_name_of(tid)) == kCollector)
         ++new_collectors;
     }
   }

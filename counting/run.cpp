@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "counting/counters.h"
 #include "recorder/command.h"
+#include "recorder/proc_files.h"
 
 namespace jitprof::counting {
 namespace {
@@ -26,15 +27,10 @@ void restore_inherited_state() {
   sigprocmask(SIG_SETMASK, &mask, nullptr);
 }
 
-bool is_running(uint32_t tid) {
-  const std::string status = read_file(fmt::format("/proc/{}/stat", tid)).value_or("");
-  return !status.empty() && status.compare(status.rfind(')'), 3, ") Z") != 0;
-}
-
 bool has_ended(const recorder::Scope& scope) {
-  const auto has_threads = [](uint32_t pid) { return is_running(pid) || recorder::threads_of(pid).size() > 1; };
+  const auto is_running = [](uint32_t task) { return recorder::TaskStatus(task).is_running(); };
   return scope.has_tasks() && std::ranges::none_of(scope.tids, is_running) &&
-         std::ranges::none_of(scope.pids, has_threads);
+         std::ranges::none_of(scope.pids, is_running);
 }
 
 void wait(std::vector<pollfd>& descriptors, uint64_t until) {
@@ -64,7 +60,7 @@ RunOutcome count_one_run(const RunOptions& options, const ReadingListener& liste
   uint64_t next_reading = options.interval_ns ? start + *options.interval_ns : UINT64_MAX;
   uint64_t last_reading = start;
   const auto report = [&](uint64_t time) {
-    const recorder::CpuTime cpu = command.cpu_time();
+    const recorder::CpuTime cpu = options.scope.is_command() ? command.cpu_time() : recorder::CpuTime();
     listener(counters.events(),
              {counters.read(), time - std::exchange(last_reading, time), cpu.user_ns, cpu.system_ns});
   };
@@ -83,7 +79,7 @@ RunOutcome count_one_run(const RunOptions& options, const ReadingListener& liste
   if (is_cut_short) kill(command.pid(), SIGTERM);
   const int status = has_command ? command.wait() : 0;
   report(now);
-  return {.status = is_cut_short ? 0 : status, .notes = counters.notes()};
+  return {.status = is_cut_short ? 0 : status, .was_interrupted = command.was_interrupted(), .notes = counters.notes()};
 }
 
 }  // namespace jitprof::counting

@@ -22,6 +22,7 @@ struct RunOptions {
 
 struct RunOutcome {
   int status = 0;
+  bool was_interrupted = false;
   std::vector<std::string> notes;
 };
 

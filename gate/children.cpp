@@ -7,12 +7,12 @@
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "recorder/command.h"
+#include "recorder/proc_files.h"
 #include "recorder/process_times.h"
 
 namespace jitprof::gate {
@@ -33,9 +33,8 @@ void read_output(Child& child) {
 
 std::vector<pid_t> descendants_of(pid_t root) {
   std::multimap<pid_t, pid_t> children;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    const pid_t pid = std::atoi(entry.path().filename().c_str());
-    if (const auto parent = pid != 0 ? recorder::parent_of(pid) : std::nullopt) children.emplace(*parent, pid);
+  for (const uint32_t pid : recorder::running_processes()) {
+    if (const auto parent = recorder::parent_of(pid)) children.emplace(*parent, pid);
   }
   std::vector<pid_t> found{root};
   for (size_t next = 0; next < found.size(); ++next) {
@@ -51,6 +50,9 @@ Children::Children() {
   sigset_t taken;
   sigemptyset(&taken);
   for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE}) sigaddset(&taken, number);
+  // A blocked signal arrives even if it is ignored, as this one is under nohup.
+  if (struct sigaction action{}; sigaction(SIGHUP, nullptr, &action) == 0 && action.sa_handler == SIG_IGN)
+    sigdelset(&taken, SIGHUP);
   sigprocmask(SIG_BLOCK, &taken, &original_mask_);
   signals_ = Descriptor(signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!signals_) throw_system_error("signalfd");

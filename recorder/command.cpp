@@ -107,8 +107,9 @@ bool Command::ended() {
       has_user_signal_ = true;
       continue;
     }
+    was_interrupted_ |= is_request_to_stop(number);
     if (pid_ < 0) {
-      if (is_request_to_stop(number)) status_ = 0;
+      if (was_interrupted_) status_ = 0;
       continue;
     }
     if (int status = 0; number == SIGCHLD && wait4(pid_, &status, WNOHANG, &usage_) == pid_) {

@@ -46,6 +46,8 @@ class Command {
   /// Readable when ended() has something to do.
   const Descriptor& signals() const { return signals_; }
   bool ended();
+  /// Whether a signal such as SIGINT has come, whatever the command made of it.
+  bool was_interrupted() const { return was_interrupted_; }
   /// From now on SIGUSR2 is this process's own. Returns whether one came since the last call.
   bool take_user_signal();
   /// Ends a command that only marks time.
@@ -62,6 +64,7 @@ class Command {
   Descriptor signals_;
   Descriptor gate_;
   bool ignores_interrupt_ = false;
+  bool was_interrupted_ = false;
   bool keeps_user_signal_ = false;
   bool has_user_signal_ = false;
   std::optional<int> status_;

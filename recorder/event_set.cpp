@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "recorder/proc_files.h"
+
 namespace jitprof::recorder {
 namespace {
 
@@ -125,6 +127,11 @@ void EventSet::open_tasks(const std::vector<pid_t>& tids, const Request& request
 }
 
 bool EventSet::choose_events(pid_t tid, const Request& request) {
+  // Which of the events that one name stands for was meant for which cgroup is not known here.
+  const auto is_one_of_several = [](const EventSpec& spec) { return spec.is_optional || !spec.cpus.empty(); };
+  if (request.scope.cgroups.size() > 1 && std::ranges::any_of(request.specs, is_one_of_several)) {
+    throw Error("-G has a cgroup for each event, but one of them stands for several", "Give -G a single cgroup.");
+  }
   skipped_.clear();
   skipped_for_descriptors_ = 0;
   size_t room = room_for_optional_;

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "jitdump/dump_reader.h"
 #include "recorder/proc_files.h"
+#include "symbols/process_table.h"
 
 namespace jitprof::recorder {
 namespace {
@@ -30,8 +31,6 @@ constexpr auto kBuildTools = std::to_array<BuildTool>({
 constexpr double kNoticedSeconds = 0.2;
 constexpr size_t kMostPidsListed = 8;
 
-bool is_anonymous(std::string_view path) { return path == "//anon" || path.starts_with("/anon_hugepage"); }
-
 std::string list_of(const std::vector<uint32_t>& pids) {
   std::string list = pids.size() == 1 ? "JVM " : "JVMs ";
   for (size_t i = 0; i < std::min(pids.size(), kMostPidsListed); ++i)
@@ -48,7 +47,7 @@ void JvmWatch::on_record(Bytes record) {
     if (base_name(mapping.path) == "libjvm.so") launchers_.insert(mapping.pid);
     if (jitdump::pid_of_dump_path(mapping.path)) with_dump_.insert(mapping.pid);
     // Its code cache. `java -fullversion` loads the library but starts no VM.
-    if (is_anonymous(mapping.path) && launchers_.erase(mapping.pid) != 0) jvms_.insert(mapping.pid);
+    if (symbols::is_anonymous(mapping.path) && launchers_.erase(mapping.pid) != 0) jvms_.insert(mapping.pid);
   } else if (type == PERF_RECORD_COMM) {
     const perfdata::Comm comm = perfdata::decode_comm(record).value();
     if (!comm.exec) return;

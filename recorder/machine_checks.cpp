@@ -39,7 +39,7 @@ MachineCheck check_events(EventAccess access) {
 }
 
 MachineCheck check_counters(EventAccess access) {
-  const std::vector<std::string> units = names_in("/sys/bus/event_source/devices");
+  const std::vector<std::string> units = names_in(kPmuFolder);
   const auto is_core = [](const std::string& name) { return name.starts_with("cpu") || name.starts_with("armv"); };
   if (!std::ranges::any_of(units, is_core)) {
     return {"counters", "none, as in most virtual machines; cpu-clock is sampled instead", true};

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "recorder/proc_files.h"
 
 namespace jitprof::recorder {
 namespace {

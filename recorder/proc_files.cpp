@@ -1,9 +1,12 @@
 #include "recorder/proc_files.h"
 
+#include <dirent.h>
 #include <fmt/core.h>
+#include <mntent.h>
 #include <sys/mman.h>
 
 #include <charconv>
+#include <memory>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -19,6 +22,35 @@ uint64_t number_in(std::string_view text, int base) {
 }
 
 }  // namespace
+
+std::optional<uint32_t> parse_id(std::string_view text) {
+  uint32_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+std::vector<std::string> names_in(const std::string& folder) {
+  std::vector<std::string> names;
+  const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(folder.c_str()), closedir);
+  while (const dirent* entry = entries ? readdir(entries.get()) : nullptr) {
+    if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
+  }
+  return names;
+}
+
+std::vector<uint32_t> threads_of(uint32_t pid) {
+  std::vector<uint32_t> tids;
+  for (const std::string& name : names_in(fmt::format("/proc/{}/task", pid))) tids.push_back(std::stoul(name));
+  return tids;
+}
+
+std::optional<std::string> mount_point(std::string_view type, const char* option) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> mounts(setmntent("/proc/mounts", "re"), endmntent);
+  while (const mntent* mount = mounts ? getmntent(mounts.get()) : nullptr) {
+    if (mount->mnt_type == type && (option == nullptr || hasmntopt(mount, option) != nullptr)) return mount->mnt_dir;
+  }
+  return std::nullopt;
+}
 
 std::string read_proc_file(uint32_t task, std::string_view name) {
   return read_file(fmt::format("/proc/{}/{}", task, name)).value_or("");

@@ -1,15 +1,23 @@
 #pragma once
 
-// What /proc says of a running process.
+// What /proc and /sys say of the machine and of a running process.
 
 #include <functional>
 #include <string>
 #include <vector>
 
 #include "perfdata/records.h"
-#include "recorder/scope.h"
 
 namespace jitprof::recorder {
+
+/// A whole decimal number, such as a pid.
+std::optional<uint32_t> parse_id(std::string_view text);
+/// Without those that start with a dot; none if the folder cannot be read.
+std::vector<std::string> names_in(const std::string& folder);
+/// None once the process has ended.
+std::vector<uint32_t> threads_of(uint32_t pid);
+/// Where a file system of that type is mounted, with the option if one is given.
+std::optional<std::string> mount_point(std::string_view type, const char* option = nullptr);
 
 /// Empty if the file cannot be read. A thread's id does as well as a process's.
 std::string read_proc_file(uint32_t task, std::string_view name);

@@ -28,20 +28,10 @@ struct Scope {
   }
 };
 
-/// A whole decimal number, such as a pid.
-std::optional<uint32_t> parse_id(std::string_view text);
-
 /// Reads "0,2-3". Throws Error.
 std::vector<int> parse_cpu_list(std::string_view list);
 std::vector<int> online_cpus();
 
-/// Without those that start with a dot; none if the folder cannot be read.
-std::vector<std::string> names_in(const std::string& folder);
-/// None once the process has ended.
-std::vector<uint32_t> threads_of(uint32_t pid);
-
-/// Where a file system of that type is mounted, with the option if one is given.
-std::optional<std::string> mount_point(std::string_view type, const char* option = nullptr);
 /// `name` is relative to the hierarchy that perf events use. Throws Error.
 Descriptor open_cgroup(const std::string& name);
 

@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "perfdata/tracing_data.h"
-#include "recorder/scope.h"
+#include "recorder/proc_files.h"
 
 namespace jitprof::recorder {
 namespace {

@@ -12,7 +12,6 @@ namespace jitprof::report {
 namespace {
 
 constexpr uint32_t kUnset = UINT32_MAX;
-constexpr size_t kWriteSize = 1 << 18;
 
 /// Stacks by name alone, so that those that differ only in tier or signature share a line.
 class NameTree {
@@ -43,13 +42,12 @@ class NameTree {
   }
 
   /// In the order of the names, so that equal profiles give equal files.
-  void write(OutputFile& out) const {
+  void write(StreamWriter& out) const {
     std::vector<uint32_t> first_callee(nodes_.size());
     std::vector<uint32_t> next_sibling(nodes_.size());
     for (uint32_t node = 1; node < nodes_.size(); ++node) {
       next_sibling[node] = std::exchange(first_callee[nodes_[node].caller], node);
     }
-    std::string text;
     std::string line;
     std::vector<std::pair<uint32_t, size_t>> waiting = {{0, 0}};  // each with the length of its callers' text
     while (!waiting.empty()) {
@@ -58,11 +56,8 @@ class NameTree {
       line.resize(length);
       if (number != 0) line.append(length == 0 ? "" : ";").append(names_[nodes_[number].name]);
       if (number < counts_.size() && counts_[number] > 0)
-        text.append(line).append(" ").append(std::to_string(counts_[number])).append("\n");
-      if (text.size() > kWriteSize) {
-        out.write(text);
-        text.clear();
-      }
+        out.bytes().append(line).append(" ").append(std::to_string(counts_[number])).append("\n");
+      out.write_if_full();
       const size_t first = waiting.size();
       for (uint32_t callee = first_callee[number]; callee != 0; callee = next_sibling[callee]) {
         waiting.emplace_back(callee, line.size());
@@ -70,7 +65,7 @@ class NameTree {
       std::ranges::sort(waiting.begin() + first, waiting.end(), std::greater(),
                         [&](const auto& callee) -> const std::string& { return names_[nodes_[callee.first].name]; });
     }
-    out.write(text);
+    out.finish();
   }
 
  private:
@@ -108,7 +103,7 @@ class NameTree {
 }  // namespace
 
 void write_collapsed(const profile::Profile& profile, uint32_t event, const CollapsedOptions& options,
-                     OutputFile& out) {
+                     StreamWriter& out) {
   NameTree tree(profile);
   std::vector<uint32_t> roots;
   roots.reserve(profile.threads.size());

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/file.h"
 #include "profile/profile.h"
+#include "report/stream_writer.h"
 
 namespace jitprof::report {
 
@@ -11,6 +11,7 @@ struct CollapsedOptions {
 };
 
 /// Writes one line for each distinct stack of names, "root;caller;leaf COUNT", as FlameGraph reads it.
-void write_collapsed(const profile::Profile& profile, uint32_t event, const CollapsedOptions& options, OutputFile& out);
+void write_collapsed(const profile::Profile& profile, uint32_t event, const CollapsedOptions& options,
+                     StreamWriter& out);
 
 }  // namespace jitprof::report
