@@ -148,7 +148,7 @@ ALLOCATING_PROGRAMS = [
         "Orders.checksum",
         [
             added("static Object kept;"),
-            ("        return value;", "for (int i = 0; i < CHECKSUM_ROUNDS / 25; i++) kept = new long[4]; return value;"),
+            ("return value;", "for (int i = 0; i < CHECKSUM_ROUNDS / 25; i++) kept = new long[4]; return value;"),
         ],
         arguments="250000",
     ),
