@@ -43,9 +43,11 @@ void CodeOutput::adopt(DumpFiles files) {
 void CodeOutput::wake() { eventfd_write(wakeup_.get(), 1); }
 
 void CodeOutput::after_append(size_t pending_before) {
+  const bool was_idle = std::exchange(is_idle_, false);
+  if (was_idle) quiet_until_ = now_ns();
   if (!writer_.ok()) return stop("out of memory");
   if (pending() > kMaxPending) return stop("the disk is 64 MB behind");
-  if (std::exchange(is_idle_, false) || (pending_before < kBatchSize && pending() >= kBatchSize)) wake();
+  if (was_idle || (pending_before < kBatchSize && pending() >= kBatchSize)) wake();
 }
 
 void CodeOutput::stop(const char* cause) {
@@ -119,7 +121,7 @@ void CodeOutput::renew_if_due() {
 
 void CodeOutput::close_files() {
   Encoder stopped_at;
-  stopped_at.u64(complete_until_);
+  stopped_at.u64(std::max<uint64_t>(complete_until_, quiet_until_));
   if (size_of(files_.side) >= jitdump::kSideHeaderSize) {
     write_fully(files_.side.get(), stopped_at.view(), jitdump::kStoppedAtOffset);
   }
@@ -146,6 +148,8 @@ void CodeOutput::run() {
       finished_ = last && !stopped();
     }
   }
+  // With no cause, the recorder has left, and its last samples need the last code.
+  if (files_.dump && stop_cause_ == nullptr) flush();
   close_files();
   if (const char* cause = stop_cause_)
     link_.complain("cannot write %s: %s", jitdump::file_name(getpid(), jitdump::kDumpSuffix).data(), cause);

@@ -56,6 +56,8 @@ class CodeOutput {
   Descriptor wakeup_;
   std::atomic<bool> stopped_ = false;
   std::atomic<const char*> stop_cause_ = nullptr;
+  /// When the first record came after all earlier ones had been written.
+  std::atomic<uint64_t> quiet_until_ = 0;
   std::atomic<bool> exiting_ = false;
   std::atomic<bool> finished_ = false;
 

@@ -115,6 +115,9 @@ void on_monitor_taken(jvmtiEnv* jvmti, JNIEnv*, jthread, jobject) {
 void on_monitor_entered(jvmtiEnv* jvmti, JNIEnv* jni, jthread, jobject monitor) {
   void* start = nullptr;
   jvmti->GetThreadLocalStorage(nullptr, &start);
+  // This event can come without the other, as after Object.wait.
+  if (start == nullptr) return;
+  jvmti->SetThreadLocalStorage(nullptr, nullptr);
   if (const auto wait = choose_wait(reinterpret_cast<uint64_t>(start))) send_wait(jni, *wait, monitor, true);
 }
 

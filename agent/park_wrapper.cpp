@@ -44,6 +44,9 @@ bool bind_method(JNIEnv* jni, jclass type, const char* name, const char* signatu
 // Only a bind event tells the JVM's own function, and only if the method was bound to another. For that moment park
 // returns at once, which it is always allowed to do.
 void bind(JNIEnv* jni, jclass) {
+  // What could fail must do so before the stand-in is bound, or every parking thread would spin.
+  jni->CallStaticVoidMethod(binding.unsafe, binding.register_natives);
+  if (jni->ExceptionCheck() == JNI_TRUE) return;
   const Park stand_in = [](JNIEnv*, jobject, jboolean, jlong) {};
   if (!bind_method(jni, binding.unsafe, "park", "(ZJ)V", reinterpret_cast<void*>(stand_in))) return;
   binding.jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_NATIVE_METHOD_BIND, nullptr);

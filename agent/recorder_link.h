@@ -14,7 +14,7 @@ class RecorderLink {
   /// False if the recorder is not there.
   bool open(const channel::Invitation& invitation, const channel::SocketAddress& address);
   bool greet(channel::DumpPlace dump, bool names_threads);
-  /// Waits for the threads that are sending, and gives back all that open() took.
+  /// Waits for the threads that are sending, and frees the socket and the memory.
   void close();
 
   bool connected() const { return connected_.load(std::memory_order_relaxed); }

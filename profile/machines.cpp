@@ -35,7 +35,8 @@ Beginning beginning_of(const perfdata::Recording& recording) {
             record->time + wall_offset_of(recording).value_or(0),
             std::string(text_of(record->bytes))};
   }
-  return {{&recording}};
+  // Last, so that the profile does not take its clock.
+  return {{&recording}, UINT64_MAX};
 }
 
 }  // namespace
@@ -72,9 +73,10 @@ std::vector<DatedRecording> in_order_of_time(perfdata::Recordings recordings, Pr
   const auto identity = [](const Beginning& one) {
     return std::tie(one.wall_time, one.dated.recording->features().hostname, one.first_sample);
   };
-  // A copy that was cut comes after the whole one.
-  std::ranges::stable_sort(beginnings, {},
-                           [&](const Beginning& one) { return std::pair(identity(one), one.dated.recording->cut()); });
+  // A copy that was cut, or made while it was recorded, comes after the whole one.
+  std::ranges::stable_sort(beginnings, {}, [&](const Beginning& one) {
+    return std::pair(identity(one), ~one.dated.recording->data().size());
+  });
   std::vector<DatedRecording> ordered;
   const Beginning* kept = nullptr;
   for (const Beginning& next : beginnings) {

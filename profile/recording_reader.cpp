@@ -56,7 +56,9 @@ void RecordingReader::add_events() {
     const Event& bytes = profile_.events[event.in_profile];
     if (bytes.unit != Unit::kBytes) continue;
     const Event objects{bytes.name + std::string(kObjectsSuffix), Unit::kCount, bytes.own};
-    const bool is_named = !options_.filter.events.empty() && options_.filter.selects_event(objects.name);
+    // Code is annotated with bytes only.
+    const bool is_named =
+        !options_.keeps_code && !options_.filter.events.empty() && options_.filter.selects_event(objects.name);
     if (is_named || (options_.counts_objects && event.is_selected)) event.objects = number_of(objects, 0);
   }
 }

@@ -90,7 +90,7 @@ std::optional<RunningJvm> jvm_in(uint32_t pid) {
   if (status.user() != geteuid() && geteuid() != 0) {
     const std::string owner = user_name(status.user());
     throw Error(fmt::format("process {} belongs to another user, {}", pid, owner),
-                fmt::format("Run jitprof as {} or as root.", owner));
+                status.user() == 0 ? "Run jitprof as root." : fmt::format("Run jitprof as {} or as root.", owner));
   }
   throw Error(fmt::format("cannot look into process {}: {}; it has another group or more capabilities than jitprof",
                           pid, std::strerror(error)),

@@ -123,7 +123,8 @@ Diff::Diff(perfdata::Recordings before, perfdata::Recordings after, const profil
     const profile::Profile profile = profile::load(recordings, {.filter = filter, .keeps_threads = false});
     const uint32_t index = sampled_event(profile, name_of(recordings));
     const profile::Event& event = profile.events[index];
-    const bool has_stacks = (event_named(recordings, event.name).attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
+    const bool has_stacks =
+        event.own || (event_named(recordings, event.name).attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
     sampled[side] = fmt::format("'{}'{}", event.name, has_stacks ? "" : " without stacks");
     comparison_.sides[side] = {name_of(recordings), event.total, quality_text(profile, "")};
     merged.events = {event};

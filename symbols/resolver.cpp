@@ -163,7 +163,7 @@ FrameId Resolver::Implementation::unnamed_frame(const Process& process, uint64_t
   if (newest != nullptr && time >= newest->stopped_at()) {
     notes.add(
         "The agent stopped before the recording did, so later JIT code has no names. "
-        "The JVM's standard error says why.");
+        "It told the recorder why, or else the JVM's standard error.");
     return jit_frame("the agent had stopped");
   }
   if (newest != nullptr && time < newest->complete_from()) {

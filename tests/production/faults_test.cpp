@@ -47,6 +47,15 @@ TEST_CASE("a JVM's death leaves its earlier samples named") {
   CHECK(whole + accounted >= samples_under(stacks, kWorkerName));
 }
 
+TEST_CASE("a JVM that compiles nothing more keeps its names when the recorder leaves before it") {
+  const Scratch scratch;
+  scratch.output_of("jitprof record --duration 1.5 -- " + jdks().front().java() +
+                    "-XX:CompileCommand=quiet '-XX:CompileCommand=compileonly,Spin::*' Spin 2000");
+  const Stacks stacks = exported_stacks(scratch);
+  CHECK(samples_in(stacks, "Spin.work") >= 20);
+  CHECK(samples_in(stacks, "[unnamed: the agent") == 0);
+}
+
 TEST_CASE("a hung JVM times out") {
   const Scratch scratch;
   // The JVM runs this command while all its threads are held at a safepoint.
