@@ -165,7 +165,7 @@ void RecorderLink::send_notice(const channel::Message& message) {
   if (!use) return;
   const channel::Ring::Room room = begin_message(message, {}, 0);
   if (room.bytes.empty()) {
-    ++shared_->dropped_notices;
+    ++(message.type == channel::MessageType::kPause ? shared_->dropped_names : shared_->dropped_notices);
   } else {
     end_message(room, room.bytes.size());
   }
@@ -186,10 +186,16 @@ void RecorderLink::code_unloaded(uint64_t address) {
   ++shared_->unload_count;
 }
 
-void RecorderLink::collection_started() { send({.type = PacketType::kHurry}); }
+void RecorderLink::collection_started() {
+  paused_at_ = now_ns();
+  send({.type = PacketType::kHurry});
+}
 
 void RecorderLink::collection_finished() {
-  if (const Use use(*this); use) shared_->collected_at.store(now_ns());
+  const uint64_t now = now_ns();
+  if (const Use use(*this); use) shared_->collected_at.store(now);
+  const uint64_t start = paused_at_.exchange(0);
+  if (start != 0) send_notice({.type = channel::MessageType::kPause, .amount = now - start});
 }
 
 void RecorderLink::complain(const char* format, ...) {

@@ -61,6 +61,7 @@ class RecorderLink {
   channel::SharedMemory* shared_ = nullptr;
   channel::Ring ring_;
   std::atomic<bool> connected_ = false;
+  std::atomic<uint64_t> paused_at_ = 0;
   std::atomic<uint32_t> users_ = 0;
   std::atomic<bool> farewell_returned_ = false;
 };

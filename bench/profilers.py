@@ -47,11 +47,16 @@ def async_profiler_option(output: str) -> str:
 
 def run_async_profiler(workload: Workload, folder: Path) -> tuple[Finished, Stacks]:
     finished = workload.run(folder, options=[async_profiler_option("threads,dot,collapsed,file=stacks")])
+    return finished, async_profilers_stacks(folder)
+
+
+def async_profilers_stacks(folder: Path) -> Stacks:
+    """From the output `threads,dot,collapsed,file=stacks`."""
     stacks: Stacks = Counter()
     for (thread, *frames), samples in _parse_collapsed((folder / "stacks").read_text(errors="replace")).items():
         name = thread.removeprefix("[").rpartition("tid=")[0].rstrip()
         stacks[(name, *frames)] += samples
-    return finished, stacks
+    return stacks
 
 
 def record_event(workload: Workload, folder: Path, options: Command, settings: Mapping[str, str] = {}) -> Finished:

@@ -101,6 +101,14 @@ def self_measuring(session: Session, jdk: Jdk, name: str, *arguments: int) -> Wo
     return Workload(name, jdk, lambda: _program(session, jdk, [], name, *arguments, sources=ROOT / "tests/java"))
 
 
+def idle_threads(session: Session, jdk: Jdk, seconds: int) -> Workload:
+    return Workload("1,000 mostly idle threads", jdk, lambda: _program(session, jdk, [], "IdleThreads", seconds))
+
+
+def ping_pong(session: Session, jdk: Jdk, milliseconds: int) -> Workload:
+    return Workload("ping-pong", jdk, lambda: _program(session, jdk, [], "PingPong", milliseconds))
+
+
 def javac_and_database(session: Session) -> list[Workload]:
     return [workload for jdk in session.jdks for workload in (javac(session, jdk), database(session, jdk))]
 

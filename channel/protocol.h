@@ -74,6 +74,7 @@ struct Packet {
 enum class MessageType : uint32_t {
   kThreadName,   ///< the text is the name, in modified UTF-8
   kTimerSample,  ///< `amount` is the CPU time that it stands for
+  kPause,        ///< no sample: a pause for garbage collection has ended, and `amount` is its length
   kAllocation,   ///< the text is the class's signature; `amount` is kOneObject, or more if others were left out
   kLockWait,     ///< the text is the signature of the lock's class; `amount` is the waiting that it stands for
   kObjectFreed,  ///< no sample: only `object_tag`

@@ -5,6 +5,7 @@
 #include "cli/view_options.h"
 #include "profile/load.h"
 #include "report/flame_page.h"
+#include "report/flame_pauses.h"
 #include "report/quality_text.h"
 
 namespace jitprof::cli {
@@ -23,6 +24,7 @@ int run(const Arguments& arguments) {
                                      .lines = symbols::Lines::kJit,
                                      .on_sample = [&](const profile::TimedSample& sample) { timeline.add(sample); }};
   const profile::Profile& profile = profile::load_until_exit(recordings, options).profile;
+  report::add_pauses(recordings, profile, timeline);
   const profile::Quality quality = quality_of(profile);
   report::write_flame_page(profile, quality, std::move(timeline), base_name(name_of(recordings)), out);
   out.commit();

@@ -70,6 +70,7 @@ std::vector<Option> ViewOptions::with_filters(const std::vector<Option>& own) {
       {"--method", &methods_, "TEXT", "Only stacks with this text in the name of a frame"},
       {"--event", &events_, "NAME", "Only this event"},
       {"--time", &time_, "START,STOP", "Only this range, in seconds; +2 is two seconds after the first sample"},
+      {"--no-idle", &no_idle_, "", "Leave out the time in which pool and VM threads wait for work"},
       {"--no-repair", &no_repair_, "", "Show inlined methods as the JVM labelled them, stray labels included"},
   };
   options.insert(options.begin(), own.begin(), own.end());
@@ -103,6 +104,7 @@ profile::Filter ViewOptions::filter() const {
           .libraries = items_of(libraries_),
           .symbols = items_of(symbols_),
           .methods = methods_,
+          .hides_idle = no_idle_,
           .scopes = no_repair_ ? symbols::Scopes::kUnrepaired : symbols::Scopes::kRepaired};
 }
 

@@ -56,6 +56,7 @@ class ViewOptions : public InputOptions {
  private:
   std::vector<Option> with_filters(const std::vector<Option>& own);
 
+  bool no_idle_ = false;
   bool no_repair_ = false;
   std::string time_;
   std::vector<std::string> events_;

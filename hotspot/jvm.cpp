@@ -174,17 +174,28 @@ void Jvm::read_codelets() {
   uint64_t codelet = memory_->field(queue, layout_.queue_buffer);
   const uint64_t end = codelet + memory_->field(queue, layout_.queue_end);
   while (codelet < end && codelets_.size() < kMaxCodelets) {
-    const InterpreterPart part = part_of(text_at(memory_->field(codelet, layout_.codelet_description)));
+    const std::string description = text_at(memory_->field(codelet, layout_.codelet_description));
     codelet += memory_->field(codelet, layout_.codelet_size);
-    codelets_.push_back({.end = codelet, .part = part});
+    const bool enters_monitor = description == "monitorenter" || description.ends_with("zerolocals_synchronized)");
+    codelets_.push_back({.end = codelet, .part = part_of(description), .enters_monitor = enters_monitor});
   }
 }
 
 // Only asked once the interpreter has run, so it is whole by then.
-InterpreterPart Jvm::interpreter_part(uint64_t pc) {
+const Jvm::Codelet* Jvm::codelet_at(uint64_t pc) {
   if (codelets_.empty()) read_codelets();
   const auto codelet = std::ranges::upper_bound(codelets_, pc, {}, &Codelet::end);
-  return codelet == codelets_.end() ? InterpreterPart::kOther : codelet->part;
+  return codelet == codelets_.end() ? nullptr : &*codelet;
+}
+
+InterpreterPart Jvm::interpreter_part(uint64_t pc) {
+  const Codelet* codelet = codelet_at(pc);
+  return codelet != nullptr ? codelet->part : InterpreterPart::kOther;
+}
+
+bool Jvm::enters_monitor_at(uint64_t pc) {
+  const Codelet* codelet = codelet_at(pc);
+  return codelet != nullptr && codelet->enters_monitor;
 }
 
 uint64_t Jvm::find_unloaded_class_counter() const { return find_counter(*this, "java.cls.unloadedClasses"); }

@@ -67,6 +67,8 @@ class Jvm {
   bool has_replaced(const Blob& blob, uint64_t address) const;
 
   InterpreterPart interpreter_part(uint64_t pc);
+  /// Whether the interpreter takes a monitor there, for a synchronized block or method.
+  bool enters_monitor_at(uint64_t pc);
 
   /// A C string of the VM's, which may be cut short; empty if it cannot be read.
   std::string text_at(uint64_t address) const;
@@ -82,12 +84,14 @@ class Jvm {
   struct Codelet {
     uint64_t end;
     InterpreterPart part;
+    bool enters_monitor;
   };
 
   Jvm(Memory& memory, const VmLayout& layout) : memory_(&memory), layout_(layout) {}
 
   bool read_nmethod(Blob& blob) const;
   void read_codelets();
+  const Codelet* codelet_at(uint64_t pc);
 
   Memory* memory_;
   VmLayout layout_;

@@ -10,6 +10,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "inject/code_mapper.h"
+#include "jitdump/gc_pauses.h"
 #include "jitdump/summary.h"
 #include "perfdata/record_encoder.h"
 #include "perfdata/writer.h"
@@ -138,8 +139,10 @@ Outcome inject(const Request& request) {
   }
   copy_perf_maps(input, folder, outcome.notes);
   adopt_symbols(jit_folder_of(request.input), folder);
-  const std::string summary = jitdump::summary_path(jit_folder_of(request.input));
-  if (access(summary.c_str(), F_OK) == 0) folder.adopt(summary, jitdump::summary_path("."));
+  for (const auto path_in : {jitdump::summary_path, jitdump::pauses_path}) {
+    const std::string path = path_in(jit_folder_of(request.input));
+    if (access(path.c_str(), F_OK) == 0) folder.adopt(path, path_in("."));
+  }
 
   const std::vector<perfdata::FileBuildId> build_ids = images.write_images();
   replace_build_ids(writer.features().build_ids, build_ids);

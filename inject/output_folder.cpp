@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "jitdump/gc_pauses.h"
 #include "jitdump/summary.h"
 
 namespace jitprof::inject {
@@ -18,7 +19,8 @@ bool belongs_to_a_recording(const fs::directory_entry& entry) {
   const std::string name = entry.path().filename();
   return entry.is_directory() || name.starts_with("jitted-") || name.starts_with("jit-") ||
          name.starts_with("library-") || name == "kallsyms" || (name.starts_with("perf-") && name.ends_with(".map")) ||
-         entry.path() == jitdump::summary_path(entry.path().parent_path());
+         entry.path() == jitdump::summary_path(entry.path().parent_path()) ||
+         entry.path() == jitdump::pauses_path(entry.path().parent_path());
 }
 
 void require_replaceable(const std::string& folder) {

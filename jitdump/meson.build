@@ -4,4 +4,4 @@ jitdump_writer_sources = files('code_writer.cpp', 'dump_writer.cpp', 'java_names
 jitdump = declare_dependency(
   dependencies: base,
   link_with: static_library('jitdump', jitdump_writer_sources, 'dump_reader.cpp', 'line_rows.cpp', 'side_reader.cpp',
-    'summary.cpp', dependencies: [base, dependency('nlohmann_json')]))
+    'gc_pauses.cpp', 'summary.cpp', dependencies: [base, dependency('nlohmann_json')]))

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "profile/call_index.h"
+#include "profile/idle.h"
 
 namespace jitprof::profile {
 namespace {
@@ -40,7 +41,9 @@ struct Builder::Index {
   /// By stack, those of the first event and thread, which for many views are all.
   std::vector<uint32_t> first_tallies;
   boost::unordered_flat_map<TallyKey, uint32_t> tallies;
-  std::vector<uint8_t> verdicts;  ///< by frame
+  // By frame.
+  std::vector<uint8_t> verdicts;
+  std::vector<uint8_t> idle_signs;
 };
 
 Builder::Builder(Profile& profile, Filter filter, SampleListener on_sample)
@@ -90,6 +93,12 @@ bool Builder::selects(std::span<const symbols::FrameId> frames) {
     const symbols::Frame& frame = profile_.frames[verdicts.size()];
     verdicts.push_back((filter_.selects_frame(frame) ? kSelectedFrame : 0) |
                        (filter_.selects_method(frame) ? kSelectedMethod : 0));
+    index_->idle_signs.push_back(filter_.hides_idle ? idle_signs_of(frame) : 0);
+  }
+  if (filter_.hides_idle) {
+    uint8_t signs = 0;
+    for (const symbols::FrameId frame : frames) signs |= index_->idle_signs[frame];
+    if (is_idle(signs)) return false;
   }
   uint8_t found = 0;
   return std::ranges::any_of(

@@ -37,11 +37,13 @@ struct Filter {
   std::vector<std::string> symbols;
   /// A sample needs one frame with one of these somewhere in its name.
   std::vector<std::string> methods;
+  /// Leaves out the samples of wall in which a thread waits for work.
+  bool hides_idle = false;
   /// The frames that those lists are matched against, and that the view shows.
   symbols::Scopes scopes = symbols::Scopes::kRepaired;
 
   bool chooses_threads() const { return !pids.empty() || !tids.empty() || !thread_names.empty(); }
-  bool chooses_frames() const { return !libraries.empty() || !symbols.empty() || !methods.empty(); }
+  bool chooses_frames() const { return !libraries.empty() || !symbols.empty() || !methods.empty() || hides_idle; }
   bool selects_event(std::string_view name) const;
   bool selects_thread(uint32_t pid, uint32_t tid, std::string_view name) const;
   bool selects_frame(const symbols::Frame& frame) const;

@@ -165,7 +165,10 @@ void RecordingReader::add_sample() {
   }
   const Amount amount{1, std::max<uint64_t>(sample->period, 1)};
   const Amount objects = event.objects ? event.objects_of(*sample) : Amount();
-  if (event.is_selected) profile_.events[event.in_profile].total += amount;
+  // Beside idle time, all other shares would round to nothing.
+  Event& counted = profile_.events[event.in_profile];
+  const bool totals_only_shown = options_.filter.hides_idle && counted.own == perfdata::OwnEvent::kWall;
+  if (event.is_selected && !totals_only_shown) counted.total += amount;
   if (event.objects) profile_.events[*event.objects].total += objects;
   profile_.start_ns = std::min(profile_.start_ns, time());
   profile_.end_ns = std::max(profile_.end_ns, time());
@@ -176,6 +179,7 @@ void RecordingReader::add_sample() {
   unwinder_.complete(*sample, attr);
   const std::optional<StackId> stack = stack_of(*sample);
   if (!stack) return;
+  if (totals_only_shown) counted.total += amount;
   if (event.is_selected) builder_.count({event.in_profile, *thread, *stack, amount}, time());
   if (event.objects) builder_.count({*event.objects, *thread, *stack, objects}, time());
   if (options_.visit) visit(*sample);

@@ -134,6 +134,9 @@ void AgentConnection::deliver_front(Stage& stage) {
 
   if (message_.type == channel::MessageType::kThreadName) {
     deliver_name(tid, text, stage);
+  } else if (message_.type == channel::MessageType::kPause) {
+    const uint64_t duration = std::min(message_.amount, message_.time);
+    stage.on_pause(pid_, message_.time - duration, duration);
   } else if (message_.type == channel::MessageType::kObjectFreed) {
     terms_.live_objects->on_freed(pid_, message_.object_tag);
   } else if (message_.type == channel::MessageType::kCollection) {

@@ -157,8 +157,9 @@ Descriptor AgentHub::memory_of(uint32_t pid) const {
 void AgentHub::count_drops(const AgentConnection& agent) {
   if (const uint64_t dropped = agent.shared_ != nullptr ? agent.shared_->dropped_names.load() : 0) {
     notes_.push_back(
-        fmt::format("{} messages from JVM {} were dropped, so some threads may have the kernel's short names.", dropped,
-                    agent.pid()));
+        fmt::format("{} messages from JVM {} were dropped, so some threads may have the kernel's short names, "
+                    "and some GC pauses may be missing.",
+                    dropped, agent.pid()));
   }
   if (const uint64_t dropped = agent.shared_ != nullptr ? agent.shared_->dropped_notices.load() : 0) {
     notes_.push_back(fmt::format(

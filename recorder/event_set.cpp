@@ -17,15 +17,6 @@ constexpr size_t kSpareDescriptors = 64;
 /// A thread is missed only if each of so many generations began before its parent was reached.
 constexpr int kMostScans = 8;
 
-/// A command that is already forked keeps the limit that it was given.
-size_t raise_open_file_limit() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-  return limit.rlim_cur;
-}
-
 /// How many optional events fit at that many places.
 size_t room_for_optional(const std::vector<EventSpec>& specs, size_t places) {
   const size_t limit = raise_open_file_limit();
@@ -68,6 +59,14 @@ std::string first_few(const std::vector<std::string>& names) {
 }
 
 }  // namespace
+
+size_t raise_open_file_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+  return limit.rlim_cur;
+}
 
 EventSet::EventSet(const std::vector<EventSpec>& specs, const AttrMaker& attr_of, const Scope& scope, pid_t command,
                    Use use)

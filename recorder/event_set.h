@@ -7,6 +7,9 @@
 
 namespace jitprof::recorder {
 
+/// As far as it goes, and returns it. A command that is already forked keeps the limit that it was given.
+size_t raise_open_file_limit();
+
 /// Events, each open at every place of a scope. Raises this process's limit of open files.
 class EventSet {
  public:

@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "base/clock.h"
+#include "perfdata/own_events.h"
 #include "perfdata/record_encoder.h"
 #include "recorder/mapped_file.h"
 #include "symbols/callchain.h"
@@ -99,11 +100,8 @@ void FileWriter::append_encoded() {
 
 void FileWriter::on_sample(uint32_t event, const perfdata::Sample& sample) {
   ++counts_.samples;
-  if (event == 0) {
-    ++counts_.first_event_samples;
-    counts_.weight += sample.period;
-  }
-  if (symbols::space_of_cpu_mode(sample.misc) == symbols::AddressSpace::kKernel) {
+  if (symbols::space_of_cpu_mode(sample.misc) == symbols::AddressSpace::kKernel ||
+      perfdata::own_event_of(events_[event].attr) == perfdata::OwnEvent::kWall) {
     symbols::for_each_address(sample, [&](symbols::CodeAddress address) {
       if (address.space == symbols::AddressSpace::kKernel) kernel_addresses_.insert(address.value);
     });

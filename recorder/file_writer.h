@@ -14,8 +14,6 @@ class FileWriter final : public Stage {
  public:
   struct Counts {
     uint64_t samples = 0;
-    uint64_t first_event_samples = 0;
-    uint64_t weight = 0;  ///< of the first event
     uint64_t lost = 0;
     uint64_t throttled = 0;
   };

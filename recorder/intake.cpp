@@ -77,6 +77,7 @@ void Intake::follow_without_events(const std::vector<AgentHub::Arrival>& arrival
     scanner_.scan_new_program(arrival.pid, std::min(drained_at_, arrival.time - 1));
   }
   scanner_.scan_new_mappings(drained_at_);
+  if (thread_watcher_ != nullptr) scanner_.scan_new_threads(drained_at_);
 }
 
 // `until` was read before the agents are served, so each dump's marker comes before the samples in its code.
@@ -86,6 +87,7 @@ void Intake::drain(uint64_t until) {
   sources_.clear();
   if (kernel_) kernel_->add_sources(sources_);
   agents_.add_sources(sources_);
+  if (thread_watcher_ != nullptr) sources_.push_back(thread_watcher_);
   merge_by_time(sources_, until, *this);
   pace(until - std::exchange(drained_at_, until));
   if (kernel_ || until < next_sweep_) return;

@@ -21,6 +21,8 @@ class Intake final : Stage {
   /// Describes processes that are running already, as far as that has not been done.
   void describe(const std::vector<uint32_t>& pids);
   void start();
+  /// Its items are put in order with the others. Every thread is then described, though it takes no samples.
+  void add_thread_watcher(Source& source) { thread_watcher_ = &source; }
 
   /// Returns when there is work, when `other` is readable, or after the limit.
   void wait(const Descriptor& other, uint64_t limit_ns);
@@ -34,6 +36,7 @@ class Intake final : Stage {
   void on_sample(uint32_t event, const perfdata::Sample& sample) override;
   void on_labelled_sample(uint32_t event, const perfdata::Sample& sample, std::string_view label) override;
   void on_record(Bytes record) override;
+  void on_pause(uint32_t pid, uint64_t start, uint64_t duration) override { next_.on_pause(pid, start, duration); }
   void follow_without_events(const std::vector<AgentHub::Arrival>& arrivals);
   void pace(uint64_t elapsed);
 
@@ -43,6 +46,7 @@ class Intake final : Stage {
   std::vector<perfdata::Event> events_;
   ProcessScanner scanner_;
   std::vector<uint32_t> described_;
+  Source* thread_watcher_ = nullptr;
   ShortNameFilter short_names_;
   uint64_t interval_;
   uint64_t drained_at_;

@@ -10,21 +10,21 @@
 namespace jitprof::recorder {
 namespace {
 
-std::string timer_note(const FileWriter::Counts& counts, uint64_t cpu_ns) {
-  const auto sampled = static_cast<double>(counts.weight);
+std::string timer_note(uint64_t samples, uint64_t sampled_ns, uint64_t cpu_ns) {
+  const auto sampled = static_cast<double>(sampled_ns);
   return fmt::format(
       "perf_event_open is refused here, so the agent's CPU timers took the samples, at {:.0f} Hz. They see only JVMs, "
       "and have {:.0f}% of the CPU time. See: jitprof doctor",
-      static_cast<double>(counts.first_event_samples) * kNsPerSecond / std::max(sampled, 1.0),
+      static_cast<double>(samples) * kNsPerSecond / std::max(sampled, 1.0),
       100 * sampled / std::max({static_cast<double>(cpu_ns), sampled, 1.0}));
 }
 
 // The kernel starts each thread with a whole period to go.
-std::string coverage_note(const FileWriter::Counts& counts, uint64_t cpu_ns, const perf_event_attr& attr) {
+std::string coverage_note(uint64_t sampled_ns, uint64_t lost, uint64_t cpu_ns, const perf_event_attr& attr) {
   constexpr double kUsualCoverage = 0.8;
   constexpr uint64_t kEnoughSamples = 200;
   const uint64_t period = attr.freq ? kNsPerSecond / attr.sample_freq : attr.sample_period;
-  const double coverage = static_cast<double>(counts.weight + counts.lost * period) / static_cast<double>(cpu_ns + 1);
+  const double coverage = static_cast<double>(sampled_ns + lost * period) / static_cast<double>(cpu_ns + 1);
   if (coverage > kUsualCoverage || cpu_ns / period < kEnoughSamples) return {};
   return fmt::format(
       "The samples have only {:.0f}% of the CPU time. A thread or process that uses less than {:.3g} ms gets "
@@ -50,7 +50,10 @@ Ledger::Ledger(const RecordOptions& options, const Plan& plan, const std::vector
 
 void Ledger::start() { accounted_ = cpu_time(); }
 
-void Ledger::on_sample(const perfdata::Sample& sample, std::string_view label) {
+void Ledger::on_sample(uint32_t event, const perfdata::Sample& sample, std::string_view label) {
+  if (event != 0) return;
+  ++first_event_samples_;
+  first_event_weight_ += sample.period;
   if (label == jitdump::kSystemTimeFrame) sampled_system_ns_ += sample.period;
 }
 
@@ -90,7 +93,7 @@ jitdump::Summary Ledger::summary() const {
           .notes = notes_};
 }
 
-jitdump::Summary Ledger::close_file(const FileWriter::Counts& counts) {
+jitdump::Summary Ledger::close_file(uint64_t lost_samples) {
   jitdump::Summary closed = summary();
   const CpuTime time = cpu_time();
   const CpuTime before = std::exchange(accounted_, time);
@@ -98,16 +101,18 @@ jitdump::Summary Ledger::close_file(const FileWriter::Counts& counts) {
   closed.system_ns = time.system_ns - std::min(time.system_ns, before.system_ns);
   closed.sampled_system_ns = std::exchange(sampled_system_ns_, 0);
   closed.command_status = command_.ended() ? command_.wait() : 0;
-  if (plan_.timers == Timers::kAllTime && counts.first_event_samples != 0) {
-    closed.notes.push_back(timer_note(counts, closed.user_ns + closed.system_ns));
+  if (plan_.timers == Timers::kAllTime && first_event_samples_ != 0) {
+    closed.notes.push_back(timer_note(first_event_samples_, first_event_weight_, closed.user_ns + closed.system_ns));
     if (!std::exchange(has_told_rate_, true)) options_.tell(closed.notes.back());
   }
   const perf_event_attr& first = intake_.events().front().attr;
   if (plan_.timers != Timers::kAllTime && first.type == PERF_TYPE_SOFTWARE &&
       first.config <= PERF_COUNT_SW_TASK_CLOCK) {
     const uint64_t cpu_ns = (first.exclude_user ? 0 : closed.user_ns) + (first.exclude_kernel ? 0 : closed.system_ns);
-    if (std::string note = coverage_note(counts, cpu_ns, first); !note.empty()) closed.notes.push_back(std::move(note));
+    if (std::string note = coverage_note(first_event_weight_, lost_samples, cpu_ns, first); !note.empty())
+      closed.notes.push_back(std::move(note));
   }
+  first_event_samples_ = first_event_weight_ = 0;
   return closed;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "jitdump/summary.h"
-#include "recorder/file_writer.h"
 #include "recorder/intake.h"
 #include "recorder/jvm_watch.h"
 
@@ -15,7 +14,7 @@ class Ledger {
 
   /// When sampling starts.
   void start();
-  void on_sample(const perfdata::Sample& sample, std::string_view label);
+  void on_sample(uint32_t event, const perfdata::Sample& sample, std::string_view label);
   void on_record(Bytes record);
   void after_drain();
 
@@ -24,8 +23,8 @@ class Ledger {
 
   /// For a file that is still being written.
   jitdump::Summary summary() const;
-  /// For a file that has these samples. The next one starts from here.
-  jitdump::Summary close_file(const FileWriter::Counts& counts);
+  /// For a file that is finished. The next one starts from here.
+  jitdump::Summary close_file(uint64_t lost_samples);
   /// Before the last close_file().
   void add_last_notes(const AgentHub& agents);
 
@@ -41,6 +40,8 @@ class Ledger {
   /// As last seen.
   std::map<uint32_t, CpuTime> target_times_;
   CpuTime accounted_;
+  uint64_t first_event_samples_ = 0;
+  uint64_t first_event_weight_ = 0;
   uint64_t sampled_system_ns_ = 0;
   uint64_t events_ended_at_ = 0;
   bool has_unrecorded_work_ = false;

@@ -37,6 +37,13 @@ void LiveJvm::prepare() {
   thread_names_.read();
 }
 
+void LiveJvm::add_pauses(uint32_t pid, ProcessMemory& memory, jitdump::GcPauses& pauses) {
+  // An agent has the events of collections along with those of threads.
+  if (help_.names_threads) return;
+  if (!collectors_ || !collectors_->are_ready()) collectors_.emplace(jvm_, memory);
+  collectors_->look(pid, pauses);
+}
+
 // Each is applied in two batches, since a sample from before the unload can bring the dying code back in the first.
 void LiveJvm::forget_unloaded_code(const channel::SharedMemory& shared) {
   const uint64_t count = shared.unload_count;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "recorder/agent_help.h"
+#include "recorder/collector_counters.h"
 #include "recorder/interpreted_methods.h"
 #include "recorder/sampled_code.h"
+#include "recorder/wait_classifier.h"
 #include "recorder/whole_thread_names.h"
 
 namespace jitprof::recorder {
@@ -27,10 +29,13 @@ class LiveJvm {
   void watch_pauses() {
     if (help_.shared == nullptr) pauses_.look();
   }
+  /// Adds the pauses since the previous call, unless an agent reports them.
+  void add_pauses(uint32_t pid, ProcessMemory& memory, jitdump::GcPauses& pauses);
   void begin_batch(const AgentHelp& help, bool may_redefine);
 
   InterpretedMethods& interpreted() { return interpreted_; }
   SampledCode& compiled() { return compiled_; }
+  WaitClassifier& waits() { return waits_; }
   /// Null if an agent names them.
   WholeThreadNames* thread_names() { return help_.names_threads ? nullptr : &thread_names_; }
 
@@ -46,6 +51,8 @@ class LiveJvm {
   InterpretedMethods interpreted_;
   SampledCode compiled_;
   WholeThreadNames thread_names_;
+  WaitClassifier waits_{jvm_, code_};
+  std::optional<CollectorCounters> collectors_;
   std::optional<uint64_t> stub_list_;
   uint64_t unloads_done_ = 0;
   uint64_t unloads_seen_ = 0;

@@ -67,6 +67,10 @@ void LiveProcess::watch_pauses() {
   if (live_jvm_) live_jvm_->watch_pauses();
 }
 
+void LiveProcess::add_pauses(jitdump::GcPauses& pauses) {
+  if (live_jvm_ && memory_.failure() == 0) live_jvm_->add_pauses(pid_, memory_, pauses);
+}
+
 uint64_t LiveProcess::interpreted(const unwind::InterpretedFrame& frame) {
   return live_jvm_->interpreted().address_of(frame, context_.time);
 }

@@ -25,6 +25,7 @@ class LiveProcess final : public unwind::FrameNamer {
   /// Before the first of some samples that were all taken before this call.
   void begin_batch(const AgentHelp& help);
   void watch_pauses();
+  void add_pauses(jitdump::GcPauses& pauses);
 
   /// Appends the sample's user frames to `chain`, with a root that gives the cause if they are not all there.
   void walk(unwind::Walker& walker, const unwind::Registers& registers, Bytes stack, size_t requested_size,

@@ -21,13 +21,13 @@ bool is_plain_clock(const EventSpec& event) {
          (event.config == PERF_COUNT_SW_CPU_CLOCK || event.config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
-Timers choose_timers(const RecordOptions& options, EventAccess access) {
+Timers choose_timers(const RecordOptions& options, const std::vector<EventSpec>& events, EventAccess access) {
   const bool follows_whole_processes = options.scope.is_command() || (!options.scope.pids.empty());
-  if (options.events.empty() || !follows_whole_processes || options.agent == AgentUse::kNever) return Timers::kNone;
-  if (access == EventAccess::kNone && options.events.size() == 1 && is_plain_clock(options.events.front())) {
+  if (events.empty() || !follows_whole_processes || options.agent == AgentUse::kNever) return Timers::kNone;
+  if (access == EventAccess::kNone && events.size() == 1 && is_plain_clock(events.front())) {
     return Timers::kAllTime;
   }
-  const bool adds_system_time = access == EventAccess::kUserOnly && is_plain_clock(options.events.front()) &&
+  const bool adds_system_time = access == EventAccess::kUserOnly && is_plain_clock(events.front()) &&
                                 options.sampling.call_graph == CallGraph::kUnwind;
   return adds_system_time ? Timers::kSystemTime : Timers::kNone;
 }
@@ -56,6 +56,27 @@ EventSpec tracker() {
   return dummy;
 }
 
+uint64_t interval_of(const Sampling& sampling) {
+  return sampling.period != 0 ? sampling.period : kNsPerSecond / sampling.frequency;
+}
+
+void plan_wall(const Scope& scope, Plan& plan) {
+  // Each look wakes the recorder, which costs several times as much as a CPU sample.
+  constexpr uint64_t kShortestDefaultLookInterval = 5 * kNsPerMs;
+  constexpr uint64_t kShortestLookInterval = kNsPerMs / 10;
+  if (scope.is_system_wide()) {
+    throw Error("-e wall follows the threads of given processes, not CPUs", "Give a command, or a process with -p.");
+  }
+  std::vector<EventSpec>& events = plan.kernel_events;
+  const uint64_t interval = interval_of(plan.sampling);
+  plan.wall = {.has_own_clock = events.empty() || !is_plain_clock(events.front()) || events.front().omits_stacks,
+               .sample_interval_ns = interval,
+               .look_interval_ns = std::max(
+                   interval, plan.sampling.is_default_rate ? kShortestDefaultLookInterval : kShortestLookInterval)};
+  if (plan.wall->has_own_clock) events.push_back(parse_events("cpu-clock").front());
+  std::ranges::stable_partition(plan.own_events, [](OwnEvent event) { return event == OwnEvent::kWall; });
+}
+
 void order_timers(Plan& plan) {
   Sampling& sampling = plan.sampling;
   if (plan.timers == Timers::kAllTime) plan.kernel_events.clear();
@@ -63,7 +84,7 @@ void order_timers(Plan& plan) {
     // Only the kernel follows frame pointers.
     sampling.call_graph = kHostHasUnwinder ? CallGraph::kUnwind : CallGraph::kNone;
   }
-  plan.orders.timer_interval_ns = sampling.period != 0 ? sampling.period : kNsPerSecond / sampling.frequency;
+  plan.orders.timer_interval_ns = interval_of(sampling);
   plan.orders.only_system_time = plan.timers == Timers::kSystemTime;
 }
 
@@ -75,13 +96,23 @@ perfdata::Event recorded_own_event(perfdata::OwnEvent own, const Sampling& sampl
   return event;
 }
 
+/// For `events` that end in wall.
+void join_wall_to_clock(const WallPlan& plan, std::vector<perfdata::Event>& events) {
+  perfdata::Event& clock = events[plan.has_own_clock ? events.size() - 2 : 0];
+  events.back().attr.exclude_kernel = clock.attr.exclude_kernel;
+  if (!plan.has_own_clock) return;
+  clock.name = events.back().name;
+  clock.attr.config = events.back().attr.config;
+  clock.attr.sample_type |= PERF_SAMPLE_PERIOD;
+  events.pop_back();
+}
+
 }  // namespace
 
 Plan make_plan(const RecordOptions& options, const Machine& machine) {
-  Plan plan{.kernel_events = options.events,
-            .own_events = options.own_events,
-            .sampling = options.sampling,
-            .timers = choose_timers(options, machine.access)};
+  Plan plan{.kernel_events = options.events, .own_events = options.own_events, .sampling = options.sampling};
+  if (options.has(OwnEvent::kWall)) plan_wall(options.scope, plan);
+  plan.timers = choose_timers(options, plan.kernel_events, machine.access);
   Sampling& sampling = plan.sampling;
   sampling.ring_memory = ring_memory_on(machine, options);
   // An agent's dump could not be cut into chunks, and it cannot begin one in a JVM that is running.
@@ -116,6 +147,7 @@ std::vector<perfdata::Event> recorded_events(const Plan& plan, std::vector<perfd
   }
   for (const OwnEvent own : plan.own_events) {
     kernel_events.push_back(recorded_own_event(own, plan.sampling, kernel_events.size(), first_id++));
+    if (own == OwnEvent::kWall) join_wall_to_clock(*plan.wall, kernel_events);
   }
   std::ranges::copy(tracker_ids, std::back_inserter(kernel_events.front().ids));
   return kernel_events;

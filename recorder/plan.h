@@ -19,12 +19,21 @@ struct Machine {
 /// What the agent's timers sample. Their samples belong to the recording's first event.
 enum class Timers : uint8_t { kNone, kSystemTime, kAllTime };
 
+struct WallPlan {
+  /// Its running time comes from a clock that is the last of the kernel's events, and whose place in the recording it
+  /// takes. Otherwise that comes from the first event.
+  bool has_own_clock = false;
+  uint64_t sample_interval_ns = 0;
+  uint64_t look_interval_ns = 0;
+};
+
 struct Plan {
   /// Empty where perf_event_open is refused and nothing needs it. Just `dummy` if only own events are asked for.
   std::vector<EventSpec> kernel_events;
   std::vector<perfdata::OwnEvent> own_events;
   Sampling sampling;
   Timers timers = Timers::kNone;
+  std::optional<WallPlan> wall;
   channel::Orders orders;
 };
 

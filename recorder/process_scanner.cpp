@@ -99,6 +99,16 @@ void ProcessScanner::scan_new_mappings(uint64_t time) {
   for (auto& [pid, process] : processes_) scan_mappings(pid, process, time);
 }
 
+void ProcessScanner::scan_new_threads(uint64_t time) {
+  // Listing takes about a microsecond for each.
+  constexpr uint64_t kPausePerThread = 1'000'000;
+  for (auto& [pid, process] : processes_) {
+    if (time < process.next_listing) continue;
+    for (const uint32_t tid : threads_of(pid)) add_thread(pid, tid, time);
+    process.next_listing = time + process.threads.size() * kPausePerThread;
+  }
+}
+
 void ProcessScanner::sweep(uint64_t time) {
   for (auto& [pid, process] : processes_) {
     for (const uint32_t tid : std::exchange(process.ended, {})) {

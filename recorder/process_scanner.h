@@ -24,6 +24,8 @@ class ProcessScanner {
   void scan_new_program(uint32_t pid, uint64_t time);
   /// Describes the libraries that were loaded meanwhile.
   void scan_new_mappings(uint64_t time);
+  /// Describes the threads that have started meanwhile. The more there are, the less often it looks.
+  void scan_new_threads(uint64_t time);
   /// Describes a thread unless it is known.
   void add_thread(uint32_t pid, uint32_t tid, uint64_t time);
   /// Someone else has described it.
@@ -38,6 +40,7 @@ class ProcessScanner {
     std::set<std::array<uint64_t, 3>> mappings;
     std::set<uint32_t> ended;
     uint64_t library_size = UINT64_MAX;
+    uint64_t next_listing = 0;
     bool has_generated_code = false;
   };
 

@@ -10,7 +10,7 @@
 #include "recorder/ledger.h"
 #include "recorder/proc_files.h"
 #include "recorder/running_targets.h"
-#include "recorder/stack_walker.h"
+#include "recorder/wall_profiler.h"
 
 namespace jitprof::recorder {
 namespace {
@@ -45,8 +45,14 @@ class Session final : Stage, Setting {
   explicit Session(const Setting& setting)
       : Setting(setting),
         intake_(plan, options.scope, command.pid(), agents, *this),
-        walker_(intake_.events(), agents, options.chunks.has_value(), notes, live_objects_),
-        ledger_(options, plan, targets, intake_, command, notes) {}
+        wall_(plan.wall ? std::make_unique<WallProfiler>(*plan.wall, intake_.events(), options.scope, walker_, notes,
+                                                         live_objects_)
+                        : nullptr),
+        walker_(intake_.events(), agents, options.chunks.has_value(), notes,
+                wall_ ? *wall_ : static_cast<Stage&>(live_objects_)),
+        ledger_(options, plan, targets, intake_, command, notes) {
+    if (wall_) intake_.add_thread_watcher(*wall_);
+  }
 
   /// Also after a failure, no JVM may go on writing for a recorder that has stopped.
   ~Session() override { agents.close(); }
@@ -55,8 +61,9 @@ class Session final : Stage, Setting {
     begin();
     const uint64_t end = options.duration_ns ? now_ns() + *options.duration_ns : UINT64_MAX;
     while (!command.ended() && !is_over_ && now_ns() < end) {
+      const uint64_t until = wall_ ? std::min(end, wall_->next_time()) : end;
       intake_.wait(command.signals(),
-                   std::min(end - std::min(end, now_ns()), walker_.is_racing() ? kRacingInterval : UINT64_MAX));
+                   std::min(until - std::min(until, now_ns()), walker_.is_racing() ? kRacingInterval : UINT64_MAX));
       guard_output([&] { turn(); });
     }
     intake_.stop();
@@ -71,14 +78,17 @@ class Session final : Stage, Setting {
     // An attached agent starts before its JVM has been described.
     if (sample.time < started_at_) return;
     if (!output.is_open()) return output.on_sample(event, sample);
-    ledger_.on_sample(sample, label);
+    ledger_.on_sample(event, sample, label);
     walker_.on_labelled_sample(event, sample, label);
   }
 
   void on_record(Bytes record) override {
     ledger_.on_record(record);
+    if (wall_) wall_->follow_threads(record);
     walker_.on_record(record);
   }
+
+  void on_pause(uint32_t pid, uint64_t start, uint64_t duration) override { pauses_.add(pid, start, duration); }
 
   // Running processes are described before the events start, since that takes long, and once more for what they did
   // meanwhile.
@@ -105,15 +115,31 @@ class Session final : Stage, Setting {
   }
 
   void drain() {
-    for (bool has_waiting_jvm = true; has_waiting_jvm;) {
+    for (bool has_more = true; has_more;) {
+      has_more = wall_ && wall_->look();
       const uint64_t until = now_ns();
       walker_.begin_batch();
       intake_.drain(until);
-      has_waiting_jvm = agents.release(until);
+      has_more |= agents.release(until);
       walker_.flush();
+      walker_.add_pauses(pauses_);
       // The end of a round promises readers that nothing much older will follow.
-      if (!live_objects_.is_on()) output.end_round();
+      if (!live_objects_.is_on() && (!wall_ || wall_->ends_round())) output.end_round();
     }
+  }
+
+  /// Brings each thread's elapsed time up to now.
+  void flush_wall() {
+    if (!wall_) return;
+    wall_->hurry();
+    drain();
+    wall_->flush();
+    walker_.flush();
+  }
+
+  void start_folder(const std::string& jit_folder) {
+    walker_.start_folder(jit_folder);
+    if (wall_) wall_->restart(!jit_folder.empty());
   }
 
   void turn() {
@@ -141,21 +167,31 @@ class Session final : Stage, Setting {
     return true;
   }
 
+  void close_file() {
+    jitdump::GcPauses pauses = std::exchange(pauses_, {});
+    if (!output.is_open()) return;
+    pauses.event_id = intake_.events().front().ids.front();
+    jitdump::write_pauses(output.jit_folder(), pauses);
+    output.finish(ledger_.close_file(output.counts().lost));
+  }
+
   void switch_chunk() {
-    if (output.is_open()) output.finish(ledger_.close_file(output.counts()));
+    flush_wall();
+    close_file();
     output.open_next_chunk();
-    walker_.start_folder(output.jit_folder());
+    start_folder(output.jit_folder());
     has_told_of_failure_ = false;
   }
 
   void finish() {
+    flush_wall();
     drain();
     intake_.deliver_unreported_loss();
     live_objects_.finish(now_ns(), notes);
     agents.close();
     walker_.note_problems();
     ledger_.add_last_notes(agents);
-    if (output.is_open()) output.finish(ledger_.close_file(output.counts()));
+    close_file();
   }
 
   /// A single recording ends where it cannot be written. Chunks go on as soon as they can.
@@ -169,7 +205,7 @@ class Session final : Stage, Setting {
       throw Error(fmt::format("{}; recording stopped there, and its last {} samples are lost", error.what(), lost),
                   error.remedy());
     }
-    walker_.start_folder({});
+    start_folder({});
     next_checkpoint_ = now_ns() + kRetryInterval;
     if (std::exchange(has_told_of_failure_, true)) return;
     options.tell(fmt::format("{}. {} Samples are counted as lost until a new chunk can be written.", error.what(),
@@ -178,8 +214,10 @@ class Session final : Stage, Setting {
 
   Intake intake_;
   LiveObjects live_objects_{output};
+  std::unique_ptr<WallProfiler> wall_;
   StackWalker walker_;
   Ledger ledger_;
+  jitdump::GcPauses pauses_;
   uint64_t started_at_ = 0;
   uint64_t next_checkpoint_ = 0;
   uint64_t next_sweep_ = now_ns() + kSweepInterval;

@@ -120,12 +120,17 @@ void StackWalker::preserve(LiveProcess& process, perfdata::Sample& sample) {
   }
 }
 
-void StackWalker::on_labelled_sample(uint32_t event, const perfdata::Sample& sample, std::string_view label) {
-  LiveProcess& process = process_of(sample.pid);
-  context_.time = sample.time;
+LiveProcess& StackWalker::begin_sample(uint32_t pid, uint32_t tid, uint64_t time) {
+  LiveProcess& process = process_of(pid);
+  context_.time = time;
   if (LiveJvm* jvm = process.jvm(); jvm != nullptr && jvm->thread_names() != nullptr) {
-    jvm->thread_names()->before_sample(sample.tid);
+    jvm->thread_names()->before_sample(tid);
   }
+  return process;
+}
+
+void StackWalker::on_labelled_sample(uint32_t event, const perfdata::Sample& sample, std::string_view label) {
+  LiveProcess& process = begin_sample(sample.pid, sample.tid, sample.time);
   perfdata::Sample walked = sample;
   walked.user_registers = {};
   walked.user_stack = {};
@@ -167,6 +172,31 @@ void StackWalker::sweep() {
   }
   for (const uint32_t pid : ended) retire(pid);
   libraries_.forget_unused();
+}
+
+jitdump::ThreadState StackWalker::walk_sleep(uint32_t pid, uint32_t tid, uint64_t time, const Sleep& sleep,
+                                             std::vector<uint64_t>& chain) {
+  LiveProcess& process = begin_sample(pid, tid, time);
+  unwind::Registers registers{.pc = sleep.pc, .interrupted = true};
+  registers.set(arch::kRsp, sleep.sp);
+  chain_.assign({PERF_CONTEXT_USER});
+  process.walk(walker_, registers, sleep.stack, Sleep::kMostStackBytes, chain_);
+  std::optional<jitdump::ThreadState> state;
+  if (LiveJvm* jvm = process.jvm(); jvm != nullptr && sleep.system_call >= 0) {
+    state = jvm->waits().state_of(walker_, chain_);
+  }
+  if (perfdata::Sample leaf{.ip = sleep.pc}; process.needs_preserving()) preserve(process, leaf);
+  chain.insert(chain.end(), chain_.begin(), chain_.end());
+  return state.value_or(state_in_system_call(sleep.system_call));
+}
+
+uint64_t StackWalker::marker(uint32_t pid, uint64_t time, std::string_view name) {
+  context_.time = time;
+  return entry_of(pid).process->marker(name);
+}
+
+void StackWalker::add_pauses(jitdump::GcPauses& pauses) {
+  for (const auto& [pid, entry] : processes_) entry.process->add_pauses(pauses);
 }
 
 void StackWalker::flush() {

@@ -3,6 +3,7 @@
 #include "perfdata/metadata.h"
 #include "recorder/agent_hub.h"
 #include "recorder/live_process.h"
+#include "recorder/thread_probe.h"
 
 namespace jitprof::recorder {
 
@@ -30,6 +31,14 @@ class StackWalker final : public Stage {
   /// Drops the processes that were gone at the previous call and whose end was lost, and libraries that none has.
   void sweep();
 
+  /// Appends a sleeping thread's user frames to `chain`, and tells why it sleeps.
+  jitdump::ThreadState walk_sleep(uint32_t pid, uint32_t tid, uint64_t time, const Sleep& sleep,
+                                  std::vector<uint64_t>& chain);
+  /// The address of a marker, for samples from `time` on.
+  uint64_t marker(uint32_t pid, uint64_t time, std::string_view name);
+  /// Of the JVMs that have no agent to report them.
+  void add_pauses(jitdump::GcPauses& pauses);
+
   /// Writes the definitions of the frames so far. Throws Error.
   void flush();
   /// Adds to the notes what is amiss with the processes that still run.
@@ -45,6 +54,7 @@ class StackWalker final : public Stage {
   Entry& entry_of(uint32_t pid);
   /// Ready for the current batch.
   LiveProcess& process_of(uint32_t pid);
+  LiveProcess& begin_sample(uint32_t pid, uint32_t tid, uint64_t time);
   void note_problem(const LiveProcess& process);
   void retire(uint32_t pid);
   void on_task(uint32_t type, const perfdata::Task& task);

@@ -18,6 +18,8 @@ class Stage {
   }
   /// Any other record, in the kernel's format.
   virtual void on_record(Bytes record) = 0;
+  /// A JVM's pause for garbage collection, which perf.data has no record for.
+  virtual void on_pause(uint32_t /*pid*/, uint64_t /*start*/, uint64_t /*duration*/) {}
 };
 
 /// Yields samples and records, oldest first.

@@ -110,6 +110,16 @@ Json quality_json(const profile::Profile& profile, const profile::Quality& quali
           {"text", quality_text(profile, quality, "")}};
 }
 
+Json pauses_json(const FlameTimeline& timeline, uint64_t end_ns) {
+  Json timed = Json::array();
+  for (const auto& [start, duration] : timeline.pauses.timed) {
+    if (start >= timeline.start_ns() && start <= end_ns) timed.push_back({start - timeline.start_ns(), duration});
+  }
+  return {{"timed", std::move(timed)},
+          {"untimedCount", timeline.pauses.untimed_count},
+          {"untimedNs", timeline.pauses.untimed_ns}};
+}
+
 /// With no '<', no name can end the script element or open a comment in it.
 std::string script_text(const Json& value) {
   std::string text;
@@ -167,8 +177,11 @@ Json comparison_json(const Comparison& comparison) {
 
 void write_flame_page(const profile::Profile& profile, const profile::Quality& quality, FlameTimeline timeline,
                       std::string_view title, OutputFile& out) {
-  const Json about = {
-      {"title", printable(title)}, {"bucketNs", timeline.bucket_ns()}, {"quality", quality_json(profile, quality)}};
+  timeline.spread_elapsed_time(profile);
+  const Json about = {{"title", printable(title)},
+                      {"bucketNs", timeline.bucket_ns()},
+                      {"pauses", pauses_json(timeline, profile.end_ns)},
+                      {"quality", quality_json(profile, quality)}};
   write_page(profile, timeline.take_buckets(), about, out);
 }
 

@@ -42,6 +42,43 @@ void FlameTimeline::widen() {
   bucket_ns_ *= 2;
 }
 
+void FlameTimeline::spread_elapsed_time(const profile::Profile& profile) {
+  // Each thread then has a cell in each bucket, and each takes 8 bytes of the page.
+  constexpr uint64_t kMaxCells = 200'000;
+  const auto is_wall = [&](uint32_t tally) {
+    return profile.events[profile.tallies[tally].event].own == perfdata::OwnEvent::kWall;
+  };
+  uint64_t total = 0;
+  uint64_t longest = 0;
+  for (const auto& [number, cells] : buckets_) {
+    for (const Cell& cell : cells) {
+      if (!is_wall(cell.tally)) continue;
+      total += cell.weight;
+      longest = std::max(longest, cell.weight);
+    }
+  }
+  if (total == 0) return;
+  while (total / bucket_ns_ > kMaxCells ||
+         buckets_.rbegin()->first - buckets_.begin()->first + longest / bucket_ns_ >= kMaxBuckets) {
+    widen();
+  }
+  const uint64_t last = buckets_.rbegin()->first;
+  const uint64_t first = buckets_.begin()->first - std::min(buckets_.begin()->first, longest / bucket_ns_);
+  Bucket earlier;
+  for (uint64_t number = last; number >= buckets_.begin()->first || !earlier.empty(); --number) {
+    Bucket& cells = buckets_[number];
+    cells.insert(cells.end(), earlier.begin(), earlier.end());
+    earlier.clear();
+    if (number == first) break;
+    join_equal_tallies(cells);
+    for (Cell& cell : cells) {
+      if (cell.weight <= bucket_ns_ || !is_wall(cell.tally)) continue;
+      earlier.push_back({cell.tally, 0, cell.weight - bucket_ns_});
+      cell.weight = bucket_ns_;
+    }
+  }
+}
+
 std::vector<FlameTimeline::Bucket> FlameTimeline::take_buckets() {
   std::vector<Bucket> buckets;
   for (auto& [number, cells] : buckets_) {

@@ -12,6 +12,6 @@ report = declare_dependency(
     'firefox.cpp', 'pprof.cpp', 'script.cpp', 'script_fields.cpp', 'script_places.cpp',
     'build_ids.cpp', 'packer.cpp', 'stream_writer.cpp', 'tar_writer.cpp',
     'comparison.cpp', 'diff.cpp', 'trace_fields.cpp',
-    'flame_page.cpp', 'flame_timeline.cpp', flame_page,
+    'flame_page.cpp', 'flame_pauses.cpp', 'flame_timeline.cpp', flame_page,
     dependencies: [arch, libarchive, profile, dependency('minizip', static: static), dependency('nlohmann_json'),
       dependency('libtraceevent', include_type: 'system')]))

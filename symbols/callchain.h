@@ -51,9 +51,12 @@ void for_each_address(const perfdata::Sample& sample, Visitor visit) {
   AddressSpace space = leaf.space;
   bool opens_context = true;
   bool has_leaf = false;
+  size_t count = 0;
   for (const uint64_t entry : sample.callchain) {
     // User space comes last. After it, what looks like another context is a stray number from a frame-pointer walk.
-    const bool is_stray = has_leaf && space == AddressSpace::kUser && entry != PERF_CONTEXT_USER;
+    // Only a wall sample's state, which is alone in its context, stands before the kernel's frames.
+    const bool follows_state = ++count == 3 && entry == PERF_CONTEXT_KERNEL;
+    const bool is_stray = has_leaf && space == AddressSpace::kUser && entry != PERF_CONTEXT_USER && !follows_state;
     if (perfdata::is_context_marker(entry) && !is_stray) {
       space = space_of_context(entry);
       opens_context = true;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "arch/frame_depth.h"
 #include "unwind/x86_64_steps.h"
 
 namespace jitprof::unwind {
@@ -62,6 +63,30 @@ const Step& CodeMap::learn_step(uint64_t pc, bool interrupted) {
   return steps_.emplace(key, std::move(step)).first->second;
 }
 
+// The function's `mov rbp, rsp` is the nearest one at which the table's rule moves from one register to the other.
+std::optional<uint32_t> CodeMap::frame_depth_at(uint64_t pc) {
+  constexpr uint64_t kLongestFunction = 32 << 10;
+  constexpr std::array<uint8_t, 3> kSetFramePointer = {0x48, 0x89, 0xE5};
+  const auto [known, is_new] = frame_depths_.try_emplace(pc);
+  const auto* range = is_new && memory_ != nullptr ? mappings_.find(pc) : nullptr;
+  if (range == nullptr || range->value.table == nullptr) return known->second;
+  const auto has_base = [&](uint64_t address, arch::Register base) {
+    const std::optional<NativeRule> rule = range->value.table->rule_at(address - range->value.file_start);
+    return rule && rule->base == base;
+  };
+  const auto read = [&](uint64_t address, std::span<uint8_t> out) {
+    return memory_->read(address, out.data(), out.size());
+  };
+  for (uint64_t end = pc; end > range->start + kSetFramePointer.size() && pc - end < kLongestFunction; --end) {
+    const uint64_t start = end - kSetFramePointer.size();
+    if (memory_->value<std::array<uint8_t, 3>>(start) == kSetFramePointer && has_base(start, arch::kRsp) &&
+        has_base(end, arch::kRbp)) {
+      return known->second = arch::frame_depth_at(pc, end, read);
+    }
+  }
+  return std::nullopt;
+}
+
 CodeMap::Blobs::iterator CodeMap::find_known(uint64_t address) {
   const auto found = blobs_.upper_bound(address);
   return found != blobs_.end() && found->second.blob.code_start <= address ? found : blobs_.end();
@@ -112,6 +137,7 @@ void CodeMap::forget_if_replaced(uint64_t address) {
 
 void CodeMap::forget_all() {
   steps_.clear();
+  frame_depths_.clear();
   blobs_.clear();
 }
 

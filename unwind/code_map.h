@@ -70,6 +70,10 @@ class CodeMap {
     return found != steps_.end() ? found->second : learn_step(pc, interrupted);
   }
 
+  /// How far above the stack pointer the frame pointer is, at a pc whose rule needs it. Nullopt if the code does not
+  /// tell.
+  std::optional<uint32_t> frame_depth_at(uint64_t pc);
+
   /// The blob that holds the address, or null.
   const hotspot::Blob* blob_at(uint64_t address);
 
@@ -120,6 +124,7 @@ class CodeMap {
   hotspot::ContinuationMethods continuation_methods_;
   Blobs blobs_;  ///< by code_end
   boost::unordered_flat_map<uint64_t, Step> steps_;
+  boost::unordered_flat_map<uint64_t, std::optional<uint32_t>> frame_depths_;
   Step unknown_;
   uint64_t batch_ = 0;
   bool is_told_of_unloads_ = false;

@@ -37,6 +37,7 @@ Ending Walker::walk_once(const Registers& start) {
   chain_->resize(chain_start_);
   registers_ = start;
   used_frame_pointers_ = false;
+  innermost_interpreted_.reset();
   for (size_t steps = 0; steps < kMaxFrames; ++steps) {
     const uint64_t sp = registers_.sp();
     const bool was_interrupted = registers_.interrupted;

@@ -51,6 +51,14 @@ class Walker {
   /// Whether the latest walk had to trust frame pointers somewhere.
   bool used_frame_pointers() const { return used_frame_pointers_; }
 
+  struct InterpreterVisit {
+    size_t position;  ///< in the chain
+    uint64_t pc;
+    uint64_t method;
+  };
+  /// Of the latest walk.
+  const std::optional<InterpreterVisit>& innermost_interpreted() const { return innermost_interpreted_; }
+
  private:
   Ending walk_once(const Registers& start);
   /// Nullopt to go on.
@@ -84,6 +92,7 @@ class Walker {
   Registers registers_;
   Replay replay_;
   bool used_frame_pointers_ = false;
+  std::optional<InterpreterVisit> innermost_interpreted_;
 };
 
 }  // namespace jitprof::unwind

@@ -32,6 +32,10 @@ std::optional<Ending> Walker::leave_frame(const Step& step) {
     case Kind::kNative:
       emit_own_frame();
       if (step.rule.kind == NativeRule::Kind::kOutermost) return Ending::kWhole;
+      // Of a sleeping thread, the kernel tells only sp and pc.
+      if ((registers_.known & arch::set_of(kRbp)) == 0 && step.rule.base == kRbp) {
+        if (const auto depth = code_->frame_depth_at(registers_.pc)) registers_.set(kRbp, registers_.sp() + *depth);
+      }
       return unless(step.rule.apply(registers_, *stack_), Ending::kNoRule);
     case Kind::kInHandler:
       if (code_->jvm()->version() < kFirstVersionToReportHandlers) {
@@ -134,6 +138,7 @@ bool Walker::leave_interpreted(const Stack& stack, uint64_t frame_pointer, bool 
     frame.saved_bcp = stack.word(slots - kBcpSlot).value_or(0);
     frame.live_bcp = registers_.interrupted ? registers_[arch::kR13] : 0;
   }
+  if (!innermost_interpreted_) innermost_interpreted_ = {chain_->size(), registers_.pc, frame.method};
   chain_->push_back(namer_->interpreted(frame));
   return go_to(stack.word(frame_pointer + 8), caller_sp, stack.word(frame_pointer));
 }

@@ -1,7 +1,7 @@
 // The bars above and below the graph, and the keys that work everywhere.
 
 import {byId, inputById, make} from './dom.js';
-import {COLOURS} from './profile.js';
+import {COLOURS, colourName} from './profile.js';
 import {NONE} from './state.js';
 import {amount, counted, duration, nameParts, percent} from './text.js';
 import {colourKey} from './widgets.js';
@@ -21,6 +21,21 @@ function showQuality({quality: {samples, named, incomplete, lost, text}}) {
   byId('quality').hidden = !text;
 }
 
+/** @param {Profile} profile @param {number[]} range */
+function pausesText({pauses, bucketNs}, range) {
+  if (!pauses) return '';
+  const [from = 0, to = Infinity] = range.map((bucket) => bucket * bucketNs);
+  const lengths = pauses.timed.filter(([start]) => start >= from && start < to).map(([, length]) => length);
+  const [sum, longest] = [lengths.reduce((a, b) => a + b, 0), lengths.reduce((a, b) => Math.max(a, b), 0)];
+  const parts = [];
+  if (pauses.timed.length > 0) parts.push(counted(lengths.length, 'GC pause'));
+  if (lengths.length > 0) parts.push(`${duration(sum)} in all`, `longest ${duration(longest)}`);
+  if (pauses.untimedCount > 0) {
+    parts.push(`${counted(pauses.untimedCount, 'pause')} (${duration(pauses.untimedNs)}) at unknown times`);
+  }
+  return parts.join(' · ');
+}
+
 /** @param {Profile} profile @param {Update} update */
 export function setUpControls(profile, update) {
   document.title = `${profile.title} · jitprof`;
@@ -30,7 +45,7 @@ export function setUpControls(profile, update) {
   const events = [...new Set(profile.tallies.event)].sort((a, b) => a - b);
   byId('event').append(...events.map((event) => make('option', {value: `${event}`}, profile.events[event].name)));
   byId('event').hidden = events.length < 2;
-  byId('event').onchange = () => update({event: +inputById('event').value});
+  byId('event').onchange = () => update({event: +inputById('event').value, zoom: []});
   byId('search').oninput = () => update({search: inputById('search').value}, 'replace');
   darkSystem.onchange = () => update({}, 'replace');
 }
@@ -50,6 +65,9 @@ function handleKey(event, state, update) {
     byId('graph').focus();
   } else if (hasModifier ? key === 'f' && !event.altKey : key === '/') {
     inputById('search').select();
+  } else if (key === 'e' && !hasModifier) {
+    const events = [...byId('event').querySelectorAll('option')].map((option) => +option.value);
+    update({event: events.find((other) => other > state.event) ?? events[0] ?? state.event, zoom: []});
   } else if (key === 'Escape') {
     if (state.zoom.length > 0) update({zoom: [], method: NONE});
     else if (state.focus !== NONE || state.method !== NONE) update({focus: NONE, method: NONE});
@@ -99,6 +117,8 @@ export function showControls(state, selection, matches, update) {
   byId('matched').textContent = matches ? `${percent(matches.total, total)} matched` : '';
   byId('summary').textContent =
     `${amount(total, event)}${event.unit ? ` of ${event.name}` : ''} · ${counted(sampleCount, 'sample')}`;
+  const pauses = pausesText(profile, state.range);
+  Object.assign(byId('pauses'), {textContent: pauses, hidden: !pauses});
   byId('legend').replaceChildren(...COLOURS.flatMap((colour, index) =>
-    byColour[index] > 0 ? [colourKey(colour, colour, percent(byColour[index], total))] : []));
+    byColour[index] > 0 ? [colourKey(colour, colourName(colour), percent(byColour[index], total))] : []));
 }

@@ -9,24 +9,40 @@ import {byId} from './dom.js';
  * @property {string} caveat
  * @property {number} weightUnit
  * @property {Record<string, string>} presence by name, of the methods that were added or removed
+ * @typedef {object} Pauses
+ * @property {[start: number, duration: number][]} timed in nanoseconds, from the first bucket's start
+ * @property {number} untimedCount
+ * @property {number} untimedNs
  * @typedef {object} About
  * @property {string} title
  * @property {number} bucketNs
  * @property {{samples: number, named: number, incomplete: number, lost: number, text: string}} quality
  * @property {Comparison} [comparison]
+ * @property {Pauses} [pauses]
  * @property {ProfileEvent[]} events
  * @property {{name: string, tid: string}[]} threads
  * @property {{names: string[], files: string[]}} methods
  * @typedef {ReturnType<typeof readProfile>} Profile
  */
 
-/** What frames run as, each with a colour of that name in style.css. */
-export const COLOURS = ['interpreted', 'C1', 'C2', 'inlined', 'compiled', 'stub', 'native', 'kernel', 'unknown'];
+/** The colours of the leaves of wall's samples. */
+const STATES = new Map([['[running]', 'running'], ['[runnable]', 'runnable'], ['[blocked on a monitor]', 'blocked'],
+  ['[in I/O]', 'I-O'], ['[parked]', 'parked'], ['[sleeping]', 'sleeping']]);
+
+/** What frames run as or stand for, each with a colour of that name in style.css. */
+export const COLOURS = ['interpreted', 'C1', 'C2', 'inlined', 'compiled', 'stub', 'native', 'kernel',
+  ...STATES.values(), 'class', 'unknown'];
+
+/** @param {string} colour */
+export const colourName = (colour) => colour.replace('-', '/');
+
+/** A marker that is not in brackets is the class of an object or a lock. @param {string} name */
+const colourOfMarker = (name) => COLOURS.indexOf(STATES.get(name) ?? (name.startsWith('[') ? 'unknown' : 'class'));
 
 /** In the order of symbols::FrameKind. */
 const KINDS = ['interpreted', 'C1', 'C2', 'compiled', 'JNI', 'stub', 'native', 'kernel', 'marker', 'unknown'];
 /** @type {Record<string, string>} */
-const BORROWED_COLOURS = {JNI: 'stub', marker: 'unknown'};
+const BORROWED_COLOURS = {JNI: 'stub'};
 const KIND_COLOURS = KINDS.map((kind) => COLOURS.indexOf(BORROWED_COLOURS[kind] ?? kind));
 const INLINED_COLOUR = COLOURS.indexOf('inlined');
 export const LAST_JAVA_KIND = KINDS.indexOf('JNI');
@@ -53,8 +69,8 @@ function numberReader(text) {
   };
 }
 
-/** @param {() => number} next */
-function readFrames(next) {
+/** @param {() => number} next @param {string[]} names of the methods */
+function readFrames(next, names) {
   const count = next();
   const [method, line] = [new Int32Array(count), new Uint32Array(count)];
   const [kind, marks, colour] = [new Uint8Array(count), new Uint8Array(count), new Uint8Array(count)];
@@ -63,7 +79,8 @@ function readFrames(next) {
     line[i] = next();
     kind[i] = next();
     marks[i] = next();
-    colour[i] = marks[i] & MARKS.inlined ? INLINED_COLOUR : KIND_COLOURS[kind[i]];
+    if (kind[i] === MARKER_KIND) colour[i] = colourOfMarker(names[method[i]]);
+    else colour[i] = marks[i] & MARKS.inlined ? INLINED_COLOUR : KIND_COLOURS[kind[i]];
   }
   return {method, line, kind, marks, colour};
 }
@@ -122,7 +139,7 @@ export function readProfile() {
   const about = JSON.parse(byId('about').textContent);
   const next = numberReader(byId('numbers').textContent);
   byId('numbers').remove();
-  const [frames, stacks, tallies] = [readFrames(next), readStacks(next), readTallies(next)];
+  const [frames, stacks, tallies] = [readFrames(next, about.methods.names), readStacks(next), readTallies(next)];
   const buckets = readBuckets(next, (tally) => about.events[tallies.event[tally]].period);
   return {...about, frames, stacks, tallies, buckets};
 }

@@ -1,4 +1,4 @@
-// The samples over time, stacked by what ran, and the range that the user drags on them.
+// The samples over time, stacked by what ran, the GC pauses, and the range that the user drags on them.
 
 import {byId, clamp, startDrawing} from './dom.js';
 import {COLOURS} from './profile.js';
@@ -8,6 +8,7 @@ import {COLOURS} from './profile.js';
 const AXIS_HEIGHT = 16;
 const NARROWEST_BAR = 5;
 const GRIP = 6;
+const PAUSES_HEIGHT = 8;
 
 export class Timeline {
   #canvas = byId('timeline');
@@ -19,6 +20,7 @@ export class Timeline {
   /** @param {Profile} profile @param {Update} update */
   constructor(profile, update) {
     this.bucketSeconds = profile.bucketNs / 1e9;
+    this.pauses = profile.pauses?.timed ?? [];
     this.#canvas.onpointerdown = (event) => event.button === 0 && this.#drag(event, update);
     this.#canvas.addEventListener('pointermove', ({offsetX}) => {
       this.#canvas.style.cursor = this.#edgeAt(offsetX) < 0 ? '' : 'ew-resize';
@@ -79,6 +81,7 @@ export class Timeline {
     const drawing = startDrawing(this.#canvas);
     if (this.#buckets.length === 0) return;
     this.#drawBars(drawing);
+    this.#drawPauses(drawing);
     this.#drawAxis(drawing);
     if (this.#range.length === 0) return;
     const {pen, width, height, colour} = drawing;
@@ -102,7 +105,8 @@ export class Timeline {
     const perBar = Math.ceil((NARROWEST_BAR * count) / width);
     const bars = Array.from({length: Math.ceil(count / perBar)}, (_, bar) =>
       this.#buckets.slice(bar * perBar, (bar + 1) * perBar).reduce((a, b) => a.map((weight, i) => weight + b[i])));
-    const scale = (height - AXIS_HEIGHT) / Math.max(...bars.map((bar) => bar.reduce((a, b) => a + b)));
+    const room = height - AXIS_HEIGHT - (this.pauses.length > 0 ? PAUSES_HEIGHT : 0);
+    const scale = room / Math.max(...bars.map((bar) => bar.reduce((a, b) => a + b)));
     const fills = [...COLOURS, 'line'].map(colour);
     bars.forEach((weights, bar) => {
       const x = this.#xOf(bar * perBar);
@@ -113,6 +117,26 @@ export class Timeline {
         pen.fillRect(x, (y -= weight * scale), barWidth, weight * scale);
       });
     });
+  }
+
+  /**
+   * Each column of pixels is the stronger the more of its time was paused, so that many short pauses do not look long.
+   * @param {ReturnType<typeof startDrawing>} drawing
+   */
+  #drawPauses({pen, width, colour}) {
+    const pixelsPerNs = width / (this.#buckets.length * this.bucketSeconds * 1e9);
+    const paused = new Float64Array(Math.ceil(width));
+    for (const [start, length] of this.pauses) {
+      const [left, right] = [start * pixelsPerNs, Math.min((start + length) * pixelsPerNs, width)];
+      for (let x = Math.floor(left); x < right; x++) paused[x] += Math.min(right, x + 1) - Math.max(left, x);
+    }
+    pen.fillStyle = colour('pause');
+    paused.forEach((share, x) => {
+      if (share === 0) return;
+      pen.globalAlpha = Math.min(0.3 + 0.7 * share, 1);
+      pen.fillRect(x, 0, 1, PAUSES_HEIGHT - 2);
+    });
+    pen.globalAlpha = 1;
   }
 
   /** @param {ReturnType<typeof startDrawing>} drawing */

@@ -95,7 +95,19 @@ TEST_CASE("the page folds start frames, and takes odd names, deep stacks, severa
   mixed.add({native("[kernel: not sampled]")}, {0, 2 * kMillisecond});
   mixed.add({native("touch")}, {1, 5'000'000'000}, 1);
   mixed.profile.lost_samples = 2;
+  mixed.timeline.pauses = {.timed = {{kMillisecond, kMillisecond}, {4 * kMillisecond, kMillisecond / 2}},
+                           .untimed_count = 3,
+                           .untimed_ns = 2 * kMillisecond};
   mixed.write(scratch, "mixed.html");
+
+  // Each sample ends the time that it stands for.
+  HandMadePage wall;
+  wall.profile.events[0] = {"wall", profile::Unit::kNanoseconds, perfdata::OwnEvent::kWall};
+  wall.time = 1059 * kMillisecond;
+  wall.add({java("Shop.fetch"), java("[in I/O]", FrameKind::kMarker)}, {1, 60 * kMillisecond});
+  wall.time += 39 * kMillisecond;
+  wall.add({java("Shop.await"), java("[parked]", FrameKind::kMarker)}, {1, 40 * kMillisecond});
+  wall.write(scratch, "wall.html");
 
   HandMadePage odd;
   const std::string name = "</script><!--<script><img src=//127.0.0.1:1/x>\"'\\\n\xFF.f";

@@ -26,16 +26,19 @@ async function boxAt(page, across, row) {
   return text(page, '#tooltip:visible');
 }
 
-/** @param {Page} page @param {number} across @param {number} row */
-function colourAt(page, across, row) {
-  return page.evaluate(([x, y]) => {
-    const canvas = /** @type {HTMLCanvasElement} */ (document.getElementById('boxes'));
+/** @param {Page} page @param {string} canvasId @param {number} across @param {number} down in pixels */
+function pixelAt(page, canvasId, across, down) {
+  return page.evaluate(({id, x, y}) => {
+    const canvas = /** @type {HTMLCanvasElement} */ (document.getElementById(id));
     // Reading the page's own canvas more than once draws a warning.
     const pen = new OffscreenCanvas(1, 1).getContext('2d');
     pen?.drawImage(canvas, -Math.round(x * canvas.width), -y);
     return [...(pen?.getImageData(0, 0, 1, 1).data ?? [])];
-  }, [across, row * ROW_HEIGHT + 2]);
+  }, {id: canvasId, x: across, y: down});
 }
+
+/** @param {Page} page @param {number} across @param {number} row */
+const colourAt = (page, across, row) => pixelAt(page, 'boxes', across, row * ROW_HEIGHT + 2);
 
 /** @param {Page} page @param {string[]} keys */
 async function press(page, ...keys) {
@@ -129,6 +132,19 @@ async function edges(page, open, faults) {
   assert.match(await text(page, '#quality-text'), /Lost: 2 samples/);
   await page.selectOption('#event', 'page-faults');
   assert.equal(await text(page, '#summary'), '5B page-faults · 1 sample');
+  await press(page, 'Escape', 'e');
+  assert.match(await text(page, '#summary'), /of cpu-clock/);
+  assert.equal(await text(page, '#pauses'),
+    '2 GC pauses · 1.5 ms in all · longest 1 ms · 3 pauses (2 ms) at unknown times');
+  const [paused, unpaused] = [await pixelAt(page, 'timeline', 1.5 / 7, 2), await pixelAt(page, 'timeline', 3 / 7, 2)];
+  assert(paused[0] - paused[2] > 100 && unpaused[3] === 0, 'red, and nothing');
+  await open('mixed.html', '#range=3.7');
+  assert.match(await text(page, '#pauses'), /^1 GC pause · 500 µs in all/);
+
+  await open('wall.html');
+  assert.equal(await text(page, '#legend > *, #pauses:visible'), 'I/O 60.0%|parked 40.0%');
+  await open('wall.html', '#range=50.70');
+  assert.equal(await text(page, '#summary, #legend > *'), '20 ms of wall · 1 sample|I/O 50.0%|parked 50.0%');
 
   await open('<i>.html', '#method=0');
   const name = '</script><!--<script><img src=//127.0.0.1:1/x>"\'\\\\x0a\\xff.f';
