@@ -42,6 +42,7 @@ Variables AgentHub::invite_command() {
 void AgentHub::begin(std::string jit_folder, std::vector<perfdata::Event> events, LiveObjects& live_objects) {
   terms_.live_objects = &live_objects;
   jit_folder_ = std::move(jit_folder);
+  served_at_ = now_ns();
   terms_.events = std::move(events);
 }
 
@@ -64,13 +65,15 @@ double AgentHub::take_highest_fill() {
 
 std::vector<AgentHub::Arrival> AgentHub::serve() {
   for (AgentConnection& agent : agents_) agent.begin_batch(served_at_);
-  served_at_ = now_ns();
+  const uint64_t served_before = std::exchange(served_at_, now_ns());
   // Even an accept that finds nobody makes and frees a socket.
   polled_.clear();
   add_descriptors(polled_);
   if (poll(polled_.data(), polled_.size(), 0) == 0) return {};
   while (Descriptor socket{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
     admit(std::move(socket));
+    // Until its hello: a time before it connected, and so before its dump began.
+    agents_.back().hello_.time = served_before;
   }
   std::vector<Arrival> arrivals;
   for (AgentConnection& agent : agents_) {
@@ -82,8 +85,10 @@ std::vector<AgentHub::Arrival> AgentHub::serve() {
       agent.closed_ = received == channel::Received::kClosed;
       if (agent.shared_ != nullptr && !agent.closed_) handle(agent, packet);
       if (agent.shared_ != nullptr || agent.closed_) continue;
+      const uint64_t arrived_at = agent.hello_.time;
       agent.closed_ = !welcome(agent, packet, attachments);
-      if (!agent.closed_) arrivals.push_back({.pid = agent.pid(), .time = agent.hello_.time});
+      if (!agent.closed_)
+        arrivals.push_back({.pid = agent.pid(), .time = arrived_at != 0 ? arrived_at : agent.hello_.time});
     }
   }
   return arrivals;

@@ -18,6 +18,8 @@ constexpr uint64_t kPiecePerThread = 2 * kNsPerMs;
 constexpr uint64_t kMostMissedSamples = 8;
 /// A stack that is kept for a late sample holds up the file's rounds, and so costs its readers memory.
 constexpr uint64_t kOldestKeptStack = 4 * kNsPerSecond;
+/// What /proc and the agents tell is dated back, by less than this.
+constexpr uint64_t kShortestRound = 100 * kNsPerMs;
 
 }  // namespace
 
@@ -207,6 +209,7 @@ void WallProfiler::deliver_front(Stage&) {
 }
 
 bool WallProfiler::ends_round() {
+  if (now_ns() < round_ended_at_ + kShortestRound) return false;
   const bool holds_older = std::ranges::any_of(threads_, [&](const auto& entry) {
     const Thread& thread = entry.second;
     return (!thread.wait.empty() && thread.waited_at < round_ended_at_) ||
