@@ -1,6 +1,9 @@
+#include <fmt/core.h>
+
 #include <memory>
 
 #include "base/text.h"
+#include "cli/say.h"
 #include "cli/verbs.h"
 #include "cli/view_options.h"
 #include "profile/load.h"
@@ -29,6 +32,8 @@ int run(const Arguments& arguments) {
   report::write_flame_page(profile, quality, std::move(timeline), base_name(name_of(recordings)), out);
   out.commit();
   report::warn_if_amiss(profile, quality);
+  if (arguments.output != "-" && isatty(STDERR_FILENO) != 0)
+    say(fmt::format("Wrote {}. Open it in a browser.", arguments.output));
   return 0;
 }
 

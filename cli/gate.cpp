@@ -59,6 +59,12 @@ gate::Recordings recordings_of(const Arguments& arguments) {
   if (int{has_sets} + int{has_commands} + int{!arguments.judged_folder.empty()} > 1) {
     throw Error("commands, --judge and recordings exclude each other", "See: jitprof gate --help");
   }
+  const gate::LaunchOptions& given = arguments.launch;
+  if ((has_sets || !arguments.judged_folder.empty()) &&
+      !(given.patterns.work + given.patterns.warm + given.work_file + given.load).empty()) {
+    throw Error("work is counted while the commands run, so it cannot be added to finished recordings",
+                "Launch again with --base and --head.");
+  }
   if (has_sets) return {gate::find_recordings(arguments.recorded[0]), gate::find_recordings(arguments.recorded[1])};
   if (arguments.judged_folder.empty()) {
     gate::LaunchOptions launch = arguments.launch;

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <memory>
 
@@ -78,12 +79,29 @@ void say_totals(const recorder::Output::Totals& totals, const Arguments& argumen
                                       totals.files == 1 ? "" : "s", arguments.output));
 }
 
+/// A CPU profile says little of a program that waits.
+void hint_at_waiting(const recorder::RecordOptions& options, const recorder::Output::Totals& totals,
+                     uint64_t elapsed_ns) {
+  if (!options.own_events.empty() || options.scope.is_system_wide()) return;
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  const auto cpu_seconds = static_cast<uint64_t>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec + 1);
+  if (options.scope.has_tasks() && totals.counts.samples == 0) {
+    say("The process was idle. Send it some load, or see what it waits for with -e wall.");
+  } else if (options.scope.is_command() && elapsed_ns / kNsPerSecond > 2 * cpu_seconds + 2) {
+    say(fmt::format("The command took {} s, but used only about {} s of CPU time. See what it waits for with -e wall.",
+                    elapsed_ns / kNsPerSecond, cpu_seconds));
+  }
+}
+
 int record(const Arguments& arguments) {
   const recorder::RecordOptions options = options_of(arguments);
   if (options.command.empty() && !options.duration_ns && !arguments.quiet) say("Recording until Ctrl-C.");
+  const uint64_t start = now_ns();
   const recorder::Outcome outcome = recorder::record(options);
   for (const std::string& note : outcome.notes) say(note);
   say_totals(outcome.totals, arguments);
+  if (!arguments.quiet) hint_at_waiting(options, outcome.totals, now_ns() - start);
   return outcome.command_status;
 }
 

@@ -81,6 +81,10 @@ std::vector<std::string> InputOptions::words() const {
   if (inputs_.empty() && !words_.empty()) {
     throw Error(fmt::format("the argument '{}' was not expected", words_.front()), "Name the recording with -i.");
   }
+  if (inputs_.empty() && access("perf.data", F_OK) != 0 && errno == ENOENT) {
+    throw Error("cannot open perf.data: No such file or directory",
+                "Make one with jitprof record, or name another recording with -i.");
+  }
   std::vector<std::string> words = inputs_.empty() ? std::vector<std::string>{"perf.data"} : inputs_;
   words.insert(words.end(), words_.begin(), words_.end());
   return words;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "symbols/names.h"
+
 namespace jitprof::gate {
 namespace {
 
@@ -50,11 +52,7 @@ class Blamer {
 
 }  // namespace
 
-bool is_platform(const MethodCosts::Method& method) {
-  constexpr std::array kPackages = {"java.", "javax.", "jdk.", "sun."};
-  const auto has_method = [&](const char* package) { return method.name.starts_with(package); };
-  return !method.is_java || std::ranges::any_of(kPackages, has_method);
-}
+bool is_platform(const MethodCosts::Method& method) { return !method.is_java || symbols::is_of_jdk(method.name); }
 
 std::vector<MethodId> blame(const MethodCosts& costs, const Yardstick& yardstick, std::vector<MethodId> risen) {
   const auto rank = [&](MethodId id) {

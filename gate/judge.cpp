@@ -193,7 +193,9 @@ void BenchmarkJudge::run() {
 Judgement judge(const Evidence& evidence, const MinimumEffects& minimum) {
   Judgement judgement{.minimum = minimum, .objections = evidence.objections, .notes = evidence.notes};
   for (const Benchmark& benchmark : evidence.benchmarks) BenchmarkJudge(benchmark, evidence, judgement).run();
-  if (evidence.runs_by_clock) {
+  // Running by the clock shifts shares and hides a rise of the total, but cannot feign one.
+  const auto has_risen = [](const BenchmarkResult& result) { return result.total.kind == Kind::kSlower; };
+  if (evidence.runs_by_clock && std::ranges::none_of(judgement.benchmarks, has_risen)) {
     judgement.regressions.clear();
     judgement.others.clear();
   }

@@ -108,10 +108,17 @@ std::vector<RunningJvm> running_jvms() {
 }
 
 uint32_t find_jvm(const std::string& name) {
-  std::vector<RunningJvm> jvms = running_jvms();
-  std::erase_if(jvms, [&](const RunningJvm& jvm) { return !is_called(jvm.main_name(), name); });
+  std::vector<RunningJvm> jvms;
+  std::string others;
+  for (const RunningJvm& jvm : running_jvms()) {
+    const std::string main_name = jvm.main_name();
+    if (is_called(main_name, name)) jvms.push_back(jvm);
+    others += fmt::format("\n  {}  {}", jvm.pid, printable(main_name));
+  }
   if (jvms.size() == 1) return jvms.front().pid;
-  if (jvms.empty()) throw Error(fmt::format("no JVM runs {}", name), "See the running JVMs with: jitprof ps");
+  if (jvms.empty())
+    throw Error(fmt::format("no JVM runs {}", name), others.empty() ? "Start it, or run jitprof as its user."
+                                                                    : "Give -p one of these, or its pid:" + others);
   std::string pids;
   for (const RunningJvm& jvm : jvms) pids += fmt::format("{}{}", pids.empty() ? "" : ",", jvm.pid);
   throw Error(fmt::format("{} JVMs run {}", jvms.size(), name), fmt::format("Give one pid, or all: -p {}", pids));

@@ -76,8 +76,9 @@ MachineCheck check_ptrace() {
 MachineCheck check_kernel_symbols() {
   if (symbols::running_kernel_text_address() != 0) return {"kernel symbols", "readable"};
   return {"kernel symbols",
-          fmt::format("hidden (kernel.kptr_restrict is {})", kernel_setting("kptr_restrict").value_or(0)), true,
-          "sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1"};
+          fmt::format("hidden (kernel.kptr_restrict is {}, and perf_event_paranoid {})",
+                      kernel_setting("kptr_restrict").value_or(0), kernel_setting("perf_event_paranoid").value_or(0)),
+          true, "sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1"};
 }
 
 MachineCheck check_open_files() {

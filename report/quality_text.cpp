@@ -20,9 +20,17 @@ void add_causes(std::vector<std::string>& lines, std::string_view what, const pr
                 uint64_t whole) {
   std::vector<std::pair<std::string_view, uint64_t>> causes(by_cause.begin(), by_cause.end());
   std::ranges::stable_sort(causes, std::greater(), [](const auto& cause) { return cause.second; });
-  for (const auto& [cause, samples] : causes) {
+  // A build runs many small programs that have no symbols.
+  constexpr size_t kMostCauses = 4;
+  const size_t listed = causes.size() > kMostCauses ? kMostCauses - 1 : causes.size();
+  uint64_t rest = 0;
+  for (const auto& [cause, samples] : std::span(causes).first(listed)) {
     lines.push_back(fmt::format("{:>7} ({}) {}: {}", share(samples, whole), samples, what, cause));
   }
+  for (const auto& [cause, samples] : std::span(causes).subspan(listed)) rest += samples;
+  if (rest != 0)
+    lines.push_back(
+        fmt::format("{:>7} ({}) {}: {} other causes", share(rest, whole), rest, what, causes.size() - listed));
 }
 
 /// Empty if all system time could be sampled.
@@ -56,7 +64,8 @@ std::vector<std::string> warnings_of(const profile::Profile& profile, const prof
   if (quality.in_coarse_code > quality.samples / 100) {
     lines.push_back(
         fmt::format("{} of samples are in code that was compiled without the agent and has coarse inline data, so its "
-                    "inlined methods and lines are approximate.",
+                    "inlined methods and lines are approximate. To avoid that, start the JVM with "
+                    "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.",
                     share(quality.in_coarse_code, quality.samples)));
   }
   if (quality.samples == 0) lines.emplace_back(taken == 0 ? "There are no samples." : "No sample matches the filters.");

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "symbols/names.h"
+
 namespace jitprof::report {
 namespace {
 
@@ -32,6 +34,7 @@ class Numbering {
 struct FrameGroups {
   Numbering<std::pair<Cells, bool>> groups;  ///< the cells, with those about threads empty, and whether it is selected
   std::vector<bool> is_jit_method;           ///< by group, going by its first frame
+  std::vector<bool> takes_charge;            ///< likewise; see Row::charged
   std::vector<uint32_t> by_stack;
 };
 
@@ -57,10 +60,18 @@ FrameGroups group_frames(const profile::Profile& profile, const std::vector<Sort
       entry->second = result.groups.number_of({std::move(cells), filter.selects_frame(frame)});
       result.is_jit_method.resize(std::max<size_t>(result.is_jit_method.size(), entry->second + 1),
                                   is_jit(frame.kind) && frame.kind != symbols::FrameKind::kStub);
+      result.takes_charge.resize(result.is_jit_method.size(),
+                                 result.is_jit_method.back() && !symbols::is_of_jdk(frame.name));
     }
     result.by_stack.push_back(entry->second);
   }
   return result;
+}
+
+uint32_t charged_group(const profile::Profile& profile, const FrameGroups& frames, profile::StackId stack) {
+  while (stack != profile::kNoStack && !frames.takes_charge[frames.by_stack[stack]])
+    stack = profile.stacks[stack].caller;
+  return stack != profile::kNoStack ? frames.by_stack[stack] : kNoGroup;
 }
 
 /// By event, and by the cells that are about threads.
@@ -146,9 +157,13 @@ std::vector<std::vector<Row>> rows_by_event(const profile::Profile& profile, con
     for (const profile::Total& sum : totals.sum(tallies)) {
       const auto& [cells, is_selected] = frames.groups[sum.group];
       if (!is_selected) continue;
-      if (calls) row_of_group[sum.group] = rows.size();
+      row_of_group[sum.group] = rows.size();
       Row& row = rows.emplace_back(Row{cells, sum.self, sum.total, frames.is_jit_method[sum.group]});
       for (size_t column = 0; column < keys.size(); ++column) row.cells[column] += thread_cells[column];
+    }
+    for (const profile::Tally* tally : tallies) {
+      const auto row = row_of_group.find(charged_group(profile, frames, tally->stack));
+      if (row != row_of_group.end()) rows[row->second].charged += tally->amount.weight;
     }
     if (calls) calls->add_neighbours(tallies, rows, row_of_group);
   }

@@ -19,6 +19,8 @@ struct Row {
   profile::Amount self;
   profile::Amount total;
   bool is_jit_method = false;
+  /// For a Java method outside the JDK: its own weight, and that of the JDK's and native code that it calls.
+  uint64_t charged = 0;
   std::vector<Neighbour> callers;  ///< heaviest first
   std::vector<Neighbour> callees;
 };

@@ -15,7 +15,10 @@ namespace {
 
 constexpr size_t kHottestRows = 30;
 /// Beside the hottest rows, those that lead to them; the program's own before the JVM's.
-constexpr size_t kRowsByOtherShare = 15;
+constexpr size_t kRowsByOtherShare = 8;
+/// And the methods that use most of the JDK's time, which have little of their own and lie below a build's wrappers.
+constexpr size_t kRowsByCharge = 7;
+constexpr size_t kScreenful = kHottestRows + kRowsByOtherShare + kRowsByCharge;
 /// One long name does not push the later columns of all rows off the screen.
 constexpr size_t kMaxColumnWidth = 80;
 
@@ -119,7 +122,7 @@ class EventTable {
   void choose_rows() {
     if (options_.percent_limit) {
       std::erase_if(rows_, [&](const TableRow& row) { return largest_percent(row) < *options_.percent_limit; });
-    } else if (rows_.size() > kHottestRows + kRowsByOtherShare) {
+    } else if (rows_.size() > kScreenful) {
       const auto rest = rows_.begin() + kHottestRows;
       std::nth_element(rows_.begin(), rest, rows_.end(), [&](const TableRow& left, const TableRow& right) {
         const double lead = largest_percent(left, true) - largest_percent(right, true);
@@ -130,7 +133,12 @@ class EventTable {
         return other_share(left) != other_share(right) ? other_share(left) > other_share(right)
                                                        : comes_before(left, right);
       });
-      rows_.resize(kHottestRows + kRowsByOtherShare);
+      std::nth_element(rest + kRowsByOtherShare, rows_.begin() + kScreenful, rows_.end(),
+                       [&](const TableRow& left, const TableRow& right) {
+                         return std::pair(left.charged, other_share(left)) >
+                                std::pair(right.charged, other_share(right));
+                       });
+      rows_.resize(kScreenful);
     }
   }
 

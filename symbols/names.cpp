@@ -121,4 +121,9 @@ std::string readable_signature(std::string_view signature, bool in_full) {
   return in_full ? text + ") " + *result : text + ")";
 }
 
+bool is_of_jdk(std::string_view method) {
+  return method.starts_with("java.") || method.starts_with("javax.") || method.starts_with("jdk.") ||
+         method.starts_with("sun.");
+}
+
 }  // namespace jitprof::symbols

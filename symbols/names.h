@@ -27,4 +27,7 @@ FunctionName parse_jvm_map_symbol(std::string_view symbol);
 /// What is no JVM signature stays as it is.
 std::string readable_signature(std::string_view signature, bool in_full = false);
 
+/// Whether a Java method's name is in one of the JDK's packages.
+bool is_of_jdk(std::string_view method);
+
 }  // namespace jitprof::symbols
