@@ -18,7 +18,8 @@ using FileName = std::array<char, 32>;
 /// "jit-PID", one of the suffixes above, and `ending`.
 inline FileName file_name(uint32_t pid, std::string_view suffix, const char* ending = "") {
   FileName name{};
-  std::snprintf(name.data(), name.size(), "%s%u%s%s", kNamePrefix.data(), pid, suffix.data(), ending);
+  std::snprintf(name.data(), name.size(), "%.*s%u%.*s%s", static_cast<int>(kNamePrefix.size()), kNamePrefix.data(), pid,
+                static_cast<int>(suffix.size()), suffix.data(), ending);
   return name;
 }
 

@@ -40,7 +40,7 @@ def passes(trial: Trial) -> bool:
 
 
 def rate_rows(
-    name: str, trials: list[Trial], holds: Callable[[Trial], bool], target: AtLeast | Under
+    name: str, trials: list[Trial], holds: Callable[[Trial], bool], target: AtLeast | Under | None = None
 ) -> Iterator[Row]:
     threshold = percent(trials, lambda trial: threshold_alarms(trial[1]) != (holds is passes))
     t_test = percent(trials, lambda trial: t_test_alarms(trial[1]) != (holds is passes))
