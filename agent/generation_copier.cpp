@@ -151,9 +151,10 @@ void GenerationCopier::copy_side(const Descriptor& next) {
   };
   uint32_t method = 0;
   read_side(on_code, [&](const RecordReader& record) {
-    const bool is_kept = record.is(SideRecordType::kMethod)
-                             ? method < numbers_.size() && numbers_[method++] != kNone
-                             : record.is(SideRecordType::kRestart) && method == first_current_method_;
+    const bool is_method = record.is(SideRecordType::kMethod) && method < numbers_.size();
+    const bool is_kept =
+        is_method ? numbers_[method] != kNone : record.is(SideRecordType::kRestart) && method == first_current_method_;
+    if (is_method) ++method;
     if (is_kept) out_.bytes(record.whole());
   });
   drain(next, 0);
