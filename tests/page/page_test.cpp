@@ -95,6 +95,7 @@ TEST_CASE("the page folds start frames, and takes odd names, deep stacks, severa
   mixed.add({native("[kernel: not sampled]")}, {0, 2 * kMillisecond});
   mixed.add({native("touch")}, {1, 5'000'000'000}, 1);
   mixed.profile.lost_samples = 2;
+  mixed.profile.end_ns = mixed.time;
   mixed.timeline.pauses = {.timed = {{kMillisecond, kMillisecond}, {4 * kMillisecond, kMillisecond / 2}},
                            .untimed_count = 3,
                            .untimed_ns = 2 * kMillisecond};
@@ -136,7 +137,7 @@ void add_benchmark(gate::Evidence& evidence, const std::string& name, std::array
     const double operations = 1e6 * (1 + launch);
     const double ns = work_ns[launch / 3];
     const auto samples = static_cast<uint64_t>(1000 * ns / work_ns[0]);
-    benchmark.launches.push_back({.cpu_ns = (work_ns[0] + ns) * operations, .work = operations});
+    benchmark.launches.push_back({.cost = (work_ns[0] + ns) * operations, .work = operations});
     profile.tallies.push_back({launch, 0, 0, {1000, 1000 * kMillisecond}});
     profile.tallies.push_back({launch, 0, 1, {samples, samples * kMillisecond}});
   }
