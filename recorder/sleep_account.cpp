@@ -20,7 +20,8 @@ SleepAccount::Shares SleepAccount::add(const Look& look) {
   const uint64_t elapsed = look.time - std::min(look.time, std::exchange(seen_at_, look.time));
   const SchedulerTimes before = std::exchange(times_, look.times);
   Shares shares{.run_ns = times_.run_ns - std::min(times_.run_ns, before.run_ns),
-                .runnable_ns = times_.runnable_ns - std::min(times_.runnable_ns, before.runnable_ns)};
+                .runnable_ns = times_.runnable_ns - std::min(times_.runnable_ns, before.runnable_ns),
+                .runs = times_.runs - std::min(times_.runs, before.runs)};
   unshared_ += static_cast<int64_t>(elapsed - shares.run_ns - shares.runnable_ns);
 
   widest_gap_ = std::max({widest_gap_, elapsed, look.before_ns + look.after_ns});

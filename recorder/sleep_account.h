@@ -20,6 +20,7 @@ class SleepAccount {
     int64_t later_ns = 0;
     uint64_t run_ns = 0;
     uint64_t runnable_ns = 0;
+    uint64_t runs = 0;
   };
   Shares add(const Look& look);
 

@@ -155,17 +155,20 @@ void WallProfiler::begin_wait(const Look& look, Thread& thread) {
                   thread.pid));
 }
 
-// The scheduler tells of time in the run queue only when it is over. The thread spent it on its way out of the wait
-// that the previous look found, or else it was preempted where it ran.
+// The scheduler tells of time in the run queue only as a sum, when it is over. The first run after a wait followed a
+// wake-up, and so did runs too short to be preempted. The others are taken to follow a preemption.
 void WallProfiler::add_runnable(Thread& thread, const SleepAccount::Shares& shares, bool was_asleep) {
-  const bool was_woken = was_asleep && (thread.sampled_since_look_ns == 0 || shares.earlier_ns < 0);
-  uint64_t& unwritten = was_woken ? thread.woken_ns : thread.preempted_ns;
-  const std::vector<uint64_t>& frames = was_woken ? thread.wait : thread.run;
-  unwritten += shares.runnable_ns;
-  if (frames.empty()) thread.woken_ns += std::exchange(unwritten, 0);
-  if (unwritten < plan_.sample_interval_ns) return;
-  write(thread, was_woken ? thread.waited_at : thread.ran_at, thread.runnable, perfdata::Words(frames),
-        std::exchange(unwritten, 0));
+  constexpr uint64_t kShortRun = 100'000;
+  const uint64_t runs = std::max<uint64_t>(shares.runs, 1);
+  const uint64_t woken = was_asleep ? shares.runnable_ns / (shares.run_ns < runs * kShortRun ? 1 : runs) : 0;
+  thread.woken_ns += woken;
+  thread.preempted_ns += shares.runnable_ns - woken;
+  const auto write_if_due = [&](uint64_t time, const std::vector<uint64_t>& frames, uint64_t& unwritten) {
+    if (frames.empty() || unwritten < std::min(plan_.sample_interval_ns, kNsPerMs)) return;
+    write(thread, time, thread.runnable, perfdata::Words(frames), std::exchange(unwritten, 0));
+  };
+  write_if_due(thread.waited_at, thread.wait, thread.woken_ns);
+  write_if_due(thread.ran_at, thread.run, thread.preempted_ns);
 }
 
 void WallProfiler::on_look(const Look& look, Thread& thread) {
