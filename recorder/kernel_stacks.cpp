@@ -12,8 +12,10 @@
 
 namespace jitprof::recorder {
 
-bool KernelStacks::are_readable() {
-  return !read_proc_file(getpid(), "stack").empty() && symbols::running_kernel_text_address() != 0;
+KernelStacks::KernelStacks(bool are_wanted) {
+  if (are_wanted && !read_proc_file(getpid(), "stack").empty() && symbols::running_kernel_text_address() != 0) {
+    symbols_ = symbols::Kallsyms::read_running();
+  }
 }
 
 // `place` is "NAME+0xOFFSET/0xSIZE", with " [MODULE]" after it in a module. A line of the list is "ADDRESS TYPE NAME",
@@ -22,7 +24,6 @@ uint64_t KernelStacks::address_of(std::string_view place) {
   constexpr size_t kNameColumn = 18;
   const size_t plus = place.find('+');
   if (plus == std::string_view::npos) return 0;
-  if (symbols_.empty()) symbols_ = symbols::Kallsyms::read_running();
   const std::string name = " " + std::string(place.substr(0, plus)) + (place.ends_with(']') ? '\t' : '\n');
   const char* end = symbols_.data() + symbols_.size();
   const auto find_from = [&](const char* from) {

@@ -32,7 +32,8 @@ WallProfiler::WallProfiler(const WallPlan& plan, const std::vector<perfdata::Eve
       walker_(walker),
       notes_(notes),
       next_(next),
-      watch_(plan.look_interval_ns, !events[event_].attr.exclude_kernel && KernelStacks::are_readable()) {
+      kernel_stacks_(!events[event_].attr.exclude_kernel),
+      watch_(plan.look_interval_ns, kernel_stacks_.are_on()) {
   raise_open_file_limit();
   if (ThreadProbe(getpid(), gettid()).times().value_or(SchedulerTimes()).runs == 0) {
     throw Error("-e wall needs the scheduler's times in /proc/PID/schedstat, which this kernel does not keep",

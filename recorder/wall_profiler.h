@@ -81,8 +81,8 @@ class WallProfiler final : public Stage, public Source {
   StackWalker& walker_;
   std::vector<std::string>& notes_;
   Stage& next_;
-  ThreadWatch watch_;
   KernelStacks kernel_stacks_;
+  ThreadWatch watch_;
   std::deque<Look> looks_;
   boost::unordered_flat_map<uint32_t, Thread> threads_;
   std::vector<uint64_t> chain_;
