@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/verb.h"
-#include "recorder/chunk_keeper.h"
+#include "recorder/output/chunk_keeper.h"
 
 namespace jitprof::cli {
 

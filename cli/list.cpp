@@ -6,9 +6,9 @@
 
 #include "base/file.h"
 #include "cli/verbs.h"
-#include "recorder/event_catalog.h"
-#include "recorder/event_opener.h"
-#include "recorder/tracepoints.h"
+#include "recorder/events/event_catalog.h"
+#include "recorder/events/event_opener.h"
+#include "recorder/events/tracepoints.h"
 
 namespace jitprof::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/manuals.h"
-#include "recorder/command.h"
+#include "recorder/process/command.h"
 
 namespace jitprof::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "perfdata/own_events.h"
-#include "recorder/event_opener.h"
+#include "recorder/events/event_opener.h"
 
 namespace jitprof::cli {
 namespace {

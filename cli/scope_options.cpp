@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "recorder/jvm_list.h"
-#include "recorder/proc_files.h"
+#include "recorder/process/jvm_list.h"
+#include "recorder/process/proc_files.h"
 
 namespace jitprof::cli {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/verb.h"
-#include "recorder/scope.h"
+#include "recorder/events/scope.h"
 
 namespace jitprof::cli {
 

@@ -11,7 +11,7 @@
 #include "counting/counters.h"
 #include "counting/formats.h"
 #include "counting/run.h"
-#include "recorder/command.h"
+#include "recorder/process/command.h"
 
 namespace jitprof::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/inputs.h"
-#include "recorder/proc_files.h"
+#include "recorder/process/proc_files.h"
 
 namespace jitprof::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/file.h"
-#include "recorder/pmus.h"
-#include "recorder/proc_files.h"
+#include "recorder/events/pmus.h"
+#include "recorder/process/proc_files.h"
 
 namespace jitprof::counting {
 namespace {

@@ -7,8 +7,8 @@
 #include <unordered_set>
 
 #include "counting/count.h"
-#include "recorder/event_set.h"
-#include "recorder/kernel_ring.h"
+#include "recorder/events/event_set.h"
+#include "recorder/events/kernel_ring.h"
 #include "recorder/stream.h"
 
 namespace jitprof::counting {

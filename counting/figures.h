@@ -3,7 +3,7 @@
 // From readings to the numbers that are printed.
 
 #include "counting/count.h"
-#include "recorder/event_spec.h"
+#include "recorder/events/event_spec.h"
 
 namespace jitprof::counting {
 

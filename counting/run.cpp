@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "counting/counters.h"
-#include "recorder/command.h"
-#include "recorder/proc_files.h"
+#include "recorder/process/command.h"
+#include "recorder/process/proc_files.h"
 
 namespace jitprof::counting {
 namespace {

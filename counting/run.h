@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "counting/count.h"
-#include "recorder/event_spec.h"
+#include "recorder/events/event_spec.h"
 
 namespace jitprof::counting {
 

@@ -11,9 +11,9 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "recorder/command.h"
-#include "recorder/proc_files.h"
-#include "recorder/process_times.h"
+#include "recorder/process/command.h"
+#include "recorder/process/proc_files.h"
+#include "recorder/process/process_times.h"
 
 namespace jitprof::gate {
 namespace {

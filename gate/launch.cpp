@@ -11,7 +11,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "jitdump/summary.h"
-#include "recorder/process_times.h"
+#include "recorder/process/process_times.h"
 
 namespace jitprof::gate {
 namespace {

@@ -106,8 +106,9 @@ void copy_perf_maps(const perfdata::Recording& input, const OutputFolder& folder
 void adopt_symbols(const std::string& input_folder, const OutputFolder& folder) {
   for (const std::string& subfolder : {std::string("."), std::string(symbols::kArchivedFolder)}) {
     std::error_code absent;
-    for (const auto& entry : std::filesystem::directory_iterator(input_folder + "/" + subfolder, absent)) {
-      const std::string name = subfolder + "/" + entry.path().filename().string();
+    for (const auto& entry :
+         std::filesystem::directory_iterator(std::filesystem::path(input_folder) / subfolder, absent)) {
+      const std::string name = subfolder / entry.path().filename();
       if (!base_name(name).starts_with("library-") && name != symbols::kArchivedKernelSymbols) continue;
       folder.make_folder(subfolder);
       folder.adopt(entry.path(), name);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "recorder/agent_hub.h"
-#include "recorder/kernel_events.h"
+#include "recorder/agents/agent_hub.h"
+#include "recorder/events/kernel_events.h"
 #include "recorder/plan.h"
-#include "recorder/process_scanner.h"
+#include "recorder/process/process_scanner.h"
 #include "recorder/short_name_filter.h"
 
 namespace jitprof::recorder {

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "jitdump/dump_reader.h"
-#include "recorder/proc_files.h"
+#include "recorder/process/proc_files.h"
 #include "symbols/process_table.h"
 
 namespace jitprof::recorder {

@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
-#include "recorder/agent_hub.h"
-#include "recorder/process_times.h"
+#include "recorder/agents/agent_hub.h"
+#include "recorder/process/process_times.h"
 
 namespace jitprof::recorder {
 

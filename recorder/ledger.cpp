@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "jitdump/side_format.h"
-#include "recorder/proc_files.h"
+#include "recorder/process/proc_files.h"
 
 namespace jitprof::recorder {
 namespace {

@@ -7,11 +7,11 @@
 #include <set>
 
 #include "base/text.h"
-#include "recorder/agent_loading.h"
-#include "recorder/container_limits.h"
-#include "recorder/jvm_list.h"
+#include "recorder/agents/agent_loading.h"
 #include "recorder/plan.h"
-#include "recorder/proc_files.h"
+#include "recorder/process/container_limits.h"
+#include "recorder/process/jvm_list.h"
+#include "recorder/process/proc_files.h"
 #include "symbols/running_kernel.h"
 
 namespace jitprof::recorder {

@@ -79,12 +79,14 @@ void plan_wall(const Scope& scope, Plan& plan) {
 
 void order_timers(Plan& plan) {
   Sampling& sampling = plan.sampling;
+  // The event's own terms come before the options.
+  const perf_event_attr clock = make_attr(plan.kernel_events.front(), sampling, 0, 1);
+  plan.orders.timer_interval_ns = clock.freq ? kNsPerSecond / clock.sample_freq : clock.sample_period;
   if (plan.timers == Timers::kAllTime) plan.kernel_events.clear();
   if (sampling.call_graph == CallGraph::kFramePointers) {
     // Only the kernel follows frame pointers.
     sampling.call_graph = kHostHasUnwinder ? CallGraph::kUnwind : CallGraph::kNone;
   }
-  plan.orders.timer_interval_ns = interval_of(sampling);
   plan.orders.only_system_time = plan.timers == Timers::kSystemTime;
 }
 

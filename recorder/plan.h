@@ -4,7 +4,7 @@
 
 #include "channel/protocol.h"
 #include "perfdata/metadata.h"
-#include "recorder/event_opener.h"
+#include "recorder/events/event_opener.h"
 #include "recorder/record_options.h"
 
 namespace jitprof::recorder {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "perfdata/own_events.h"
-#include "recorder/chunk_keeper.h"
-#include "recorder/event_spec.h"
+#include "recorder/events/event_spec.h"
+#include "recorder/output/chunk_keeper.h"
 
 namespace jitprof::recorder {
 

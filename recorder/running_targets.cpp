@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "recorder/attach.h"
+#include "recorder/agents/attach.h"
 
 namespace jitprof::recorder {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recorder/agent_hub.h"
+#include "recorder/agents/agent_hub.h"
 #include "recorder/plan.h"
 
 namespace jitprof::recorder {

@@ -4,13 +4,13 @@
 #include <fmt/core.h>
 
 #include "base/clock.h"
-#include "recorder/agent_loading.h"
-#include "recorder/container_limits.h"
+#include "recorder/agents/agent_loading.h"
 #include "recorder/intake.h"
 #include "recorder/ledger.h"
-#include "recorder/proc_files.h"
+#include "recorder/process/container_limits.h"
+#include "recorder/process/proc_files.h"
 #include "recorder/running_targets.h"
-#include "recorder/wall_profiler.h"
+#include "recorder/wall/wall_profiler.h"
 
 namespace jitprof::recorder {
 namespace {

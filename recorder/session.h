@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recorder/output.h"
+#include "recorder/output/output.h"
 
 namespace jitprof::recorder {
 

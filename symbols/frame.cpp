@@ -77,6 +77,7 @@ FrameId FrameTable::intern(Frame frame) {
 }
 
 FrameId FrameTable::intern_with_own_text(const Frame& frame) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the addresses are the key.
   const Key key{{frame.name.data(), frame.signature.data(), frame.library.data(), frame.file.data()},
                 uint64_t{frame.line} << 16 | static_cast<uint64_t>(frame.kind) << 8 | frame.marks};
   const auto [entry, is_new] = index_->ids.try_emplace(key, frames_.size());

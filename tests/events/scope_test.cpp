@@ -10,7 +10,7 @@
 #include <csignal>
 
 #include "base/clock.h"
-#include "recorder/kernel_events.h"
+#include "recorder/events/kernel_events.h"
 #include "tests/support/shell.h"
 #include "tests/support/skip.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "counting/formats.h"
-#include "recorder/event_opener.h"
+#include "recorder/events/event_opener.h"
 #include "tests/events/tracefs.h"
 #include "tests/support/jdks.h"
 #include "tests/support/skip.h"

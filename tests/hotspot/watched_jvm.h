@@ -2,7 +2,7 @@
 
 #include "base/descriptor.h"
 #include "hotspot/jvm.h"
-#include "recorder/process_memory.h"
+#include "recorder/process/process_memory.h"
 #include "tests/support/jdks.h"
 #include "tests/support/shell.h"
 

@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "perfdata/record_encoder.h"
 #include "perfdata/record_stream.h"
-#include "recorder/event_spec.h"
+#include "recorder/events/event_spec.h"
 #include "recorder/stream.h"
 #include "tests/support/jdks.h"
 #include "tests/support/skip.h"

@@ -10,9 +10,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "recorder/library_copy.h"
-#include "recorder/mapped_file.h"
-#include "recorder/process_memory.h"
+#include "recorder/process/library_copy.h"
+#include "recorder/process/mapped_file.h"
+#include "recorder/process/process_memory.h"
 #include "tests/support/shell.h"
 #include "unwind/walker.h"
 
@@ -244,7 +244,7 @@ TEST_CASE("a library that is emptied while its table is open does no harm") {
   scratch.output_of("cp $AGENT library");
   const std::string path = scratch.path("library");
   const uint64_t inode = std::stoull(scratch.output_of("stat -c %i library"));
-  const unwind::CallFrameTable table(recorder::open_mapped_file({.inode = inode, .path = path}).value());
+  const unwind::CallFrameTable table(recorder::open_mapped_file({.inode = inode, .path = path}).value().file);
   const uint64_t entry = table.file().exported_symbol("Agent_OnLoad").value();
   REQUIRE(table.rule_at(entry).has_value());
   scratch.output_of(": > library");
