@@ -39,6 +39,13 @@ Beginning beginning_of(const perfdata::Recording& recording) {
   return {{&recording}, UINT64_MAX};
 }
 
+uint64_t count_samples(const perfdata::Recording& recording) {
+  uint64_t count = 0;
+  perfdata::RecordStream stream(recording);
+  while (const perfdata::Record* record = stream.next()) count += record->type == PERF_RECORD_SAMPLE ? 1 : 0;
+  return count;
+}
+
 }  // namespace
 
 Machine Machines::of(const perfdata::Recording& recording, Profile& profile) {
@@ -73,9 +80,10 @@ std::vector<DatedRecording> in_order_of_time(perfdata::Recordings recordings, Pr
   const auto identity = [](const Beginning& one) {
     return std::tie(one.wall_time, one.dated.recording->features().hostname, one.first_sample);
   };
-  // A copy that was cut, or made while it was recorded, comes after the whole one.
-  std::ranges::stable_sort(beginnings, {}, [&](const Beginning& one) {
-    return std::pair(identity(one), ~one.dated.recording->data().size());
+  // Of two copies, the one that was cut, or made while it was recorded, comes second.
+  std::ranges::stable_sort(beginnings, [&](const Beginning& left, const Beginning& right) {
+    if (identity(left) != identity(right)) return identity(left) < identity(right);
+    return left.dated.start != 0 && count_samples(*left.dated.recording) > count_samples(*right.dated.recording);
   });
   std::vector<DatedRecording> ordered;
   const Beginning* kept = nullptr;

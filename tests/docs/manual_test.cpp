@@ -72,7 +72,8 @@ std::string trial_of(const std::string& command) {
       command.starts_with("jitprof gate") || command.starts_with("jitprof top") || contains(command, " -p ");
   const std::string limit = runs_on ? "timeout --preserve-status -s INT 1 " : "";
   return fmt::format(
-      "{}{}\nSTATUS=$?; [ $STATUS = 0 ] || grep -q 'the gate was interrupted' said || {{ echo $STATUS {}; cat "
+      "{}{}\nSTATUS=$?; [ $STATUS = 0 ] || [ $STATUS = 130 ] || grep -q 'the gate was interrupted' said || {{ echo "
+      "$STATUS {}; cat "
       "said; }}\n",
       limit, "bash -c " + quote("exec >/dev/null 2>said " + command), quote(command));
 }
@@ -99,8 +100,8 @@ TEST_CASE("the commands in the manual work") {
 
 TEST_CASE("the troubleshooting page has the messages' own words") {
   // With the parts of each split string joined.
-  const std::string program =
-      Scratch().output_of("cat " + quote(source_path(".")) + R"(/*/*.cpp | tr -d '\n' | sed -E 's/" +"//g')");
+  const std::string program = Scratch().output_of("cat " + quote(source_path(".")) +
+                                                  R"(/{*,recorder/*}/*.cpp | tr -d '\n' | sed -E 's/" +"//g')");
   const std::string page = read_file(source_path("docs/troubleshooting.md")).value();
   size_t count = 0;
   for (std::string_view line : split(page, "\n")) {
