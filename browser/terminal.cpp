@@ -85,6 +85,8 @@ bool has_terminal() {
 Terminal::Terminal() : on_fatal_signal_(leave_at_once) {
   std::setlocale(LC_CTYPE, "");
   prepare_to_leave();
+  // That of has_terminal(), which newterm() does not reuse.
+  del_curterm(cur_term);
   is_taken = true;
   if (newterm(nullptr, stdout, stdin) == nullptr) {
     is_taken = false;

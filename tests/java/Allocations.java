@@ -75,6 +75,8 @@ public class Allocations {
                 methods[i].run();
                 bytes[i] += threads.getThreadAllocatedBytes(id) - before;
             }
+            // A recorder that falls behind gets fewer samples, and so less exact sums.
+            Thread.sleep(20);
         }
         System.gc();
         for (int i = 0; i < methods.length; i++) {

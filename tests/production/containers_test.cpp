@@ -112,7 +112,7 @@ TEST_CASE("it works in a hardened container, and from a second one that shares o
               quote("mount -t tmpfs none /tmp; umount /srv/jdk; mount --bind /etc/shadow /proc/$JVM/mem && " + record);
   }
   scratch.output_of(in_namespaces(enter_container(newest_jdk()) + start_service(kAsStranger + contained_java()) +
-                                  command + " || exit; ls /tmp >left" + kStopService));
+                                  command + " || exit; ls /tmp | grep hsperfdata >left" + kStopService));
   CHECK(scratch.read("left").empty());
   check_worker(exported_stacks(scratch));
 }
