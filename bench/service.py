@@ -56,6 +56,14 @@ def wait_until(condition: Callable[[], bool], process: Process) -> None:
         time.sleep(0.01)
 
 
+def ask_number(process: Process) -> int:
+    """Of a program that answers each byte on its standard input with a line."""
+    assert process.stdin and process.stdout
+    process.stdin.write("\n")
+    process.stdin.flush()
+    return int(find(r"^(\d+)$", process.stdout.readline()))
+
+
 def attach(jvm: Process, *options: str) -> list[str | Path]:
     return [JITPROF, "record", "-q", "-p", str(jvm.pid), *options]
 

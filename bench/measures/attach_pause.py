@@ -13,7 +13,7 @@ from pathlib import Path
 from bench import service
 from bench.figure import Failed
 from bench.jdk import Jdk
-from bench.process import Command, find, run
+from bench.process import Command, run
 from bench.service import ALLOWS_AGENTS, Process
 from bench.session import Session
 from bench.table import Row, Under
@@ -23,23 +23,16 @@ SOURCES = ["bench/java/ManyMethods.java", "tests/java/Churn.java", "tests/java/G
 OPTIONS = "-Xbatch -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:-UseCodeCacheFlushing".split()
 
 
-def take_gap(jvm: Process) -> float:
-    assert jvm.stdin and jvm.stdout
-    jvm.stdin.write("\n")
-    jvm.stdin.flush()
-    return int(find(r"^(\d+)$", jvm.stdout.readline())) / 1e6
-
-
 def longest_pause(session: Session, jdk: Jdk, profile: Callable[[Process], Command], folder: Path) -> float:
     methods = 5000 if session.quick else 50_000
     command = [*service.java(session, jdk, *SOURCES), *ALLOWS_AGENTS, *OPTIONS, "ManyMethods", str(methods)]
     with service.running(command, folder) as jvm:
-        take_gap(jvm)
+        service.ask_number(jvm)
         time.sleep(0.5)
-        take_gap(jvm)
+        service.ask_number(jvm)
         for _ in range(session.runs):
             run(profile(jvm), folder)
-        gap = take_gap(jvm)
+        gap = service.ask_number(jvm) / 1e6
         cache = run([jdk.tool("jcmd"), str(jvm.pid), "Compiler.codelist"], folder).out
         if cache.count("applyAsLong") < methods:
             raise Failed("not all methods were compiled")
