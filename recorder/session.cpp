@@ -172,7 +172,7 @@ class Session final : Stage, Setting {
     if (!output.is_open()) return;
     pauses.event_id = intake_.events().front().ids.front();
     jitdump::write_pauses(output.jit_folder(), pauses);
-    output.finish(ledger_.close_file(output.counts().lost));
+    output.finish(ledger_.close_file(output.counts().lost), limits.memory_headroom());
   }
 
   void switch_chunk() {

@@ -83,11 +83,13 @@ bool Output::is_due() const {
          (size != UINT64_MAX && size_of(path()).own > size);
 }
 
-void Output::finish(jitdump::Summary summary) {
+void Output::finish(jitdump::Summary summary, std::optional<uint64_t> memory_headroom) {
   Encoder conversion;
   perfdata::TimeConversion::between(counter_at_start_, read_counter()).encode(conversion);
   writer_->on_record(conversion.view());
-  if (options_.keeps_kernel_symbols && (!options_.chunks || !options_.chunks->reader)) {
+  // Reading them takes some 20 MB. Views read the running kernel's instead.
+  const bool has_room = memory_headroom.value_or(UINT64_MAX) > (48 << 20);
+  if (options_.keeps_kernel_symbols && has_room && (!options_.chunks || !options_.chunks->reader)) {
     summary.kernel_symbols = writer_->sampled_kernel_symbols();
   }
   written_notes_ = SIZE_MAX;

@@ -34,7 +34,7 @@ class Output final : public Stage {
   /// Of the current file.
   const FileWriter::Counts& counts() const { return writer_->counts(); }
   /// Ends the current file.
-  void finish(jitdump::Summary summary);
+  void finish(jitdump::Summary summary, std::optional<uint64_t> memory_headroom);
   void open_next_chunk();
 
   /// False between a failure and the next chunk, when samples are only counted.
