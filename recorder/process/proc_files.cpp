@@ -86,7 +86,8 @@ std::string short_name_of(uint32_t tid) {
 int64_t clock_offset_of(uint32_t pid) {
   const std::string text = read_proc_file(pid, "timens_offsets");
   const std::vector<std::string_view> words = split(text, " \n");
-  return words.size() < 3 ? 0 : std::atoll(words[1].data()) * int64_t{kNsPerSecond} + std::atoll(words[2].data());
+  if (words.size() < 3) return 0;
+  return std::stoll(std::string(words[1])) * int64_t{kNsPerSecond} + std::stoll(std::string(words[2]));
 }
 
 // A line is: START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH

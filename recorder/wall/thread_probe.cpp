@@ -25,9 +25,10 @@ std::string_view read_text(const Descriptor& file, std::span<char> buffer) {
 std::optional<Sleep> parse_sleep(std::string_view line) {
   const std::vector<std::string_view> words = split(line, " ");
   if (words.size() < 3) return std::nullopt;
-  return Sleep{.system_call = std::strtoll(words.front().data(), nullptr, 10),
-               .sp = std::strtoull(words[words.size() - 2].data(), nullptr, 16),
-               .pc = std::strtoull(words.back().data(), nullptr, 16)};
+  const auto number = [](std::string_view word) { return std::strtoull(std::string(word).c_str(), nullptr, 0); };
+  return Sleep{.system_call = static_cast<int64_t>(number(words.front())),
+               .sp = number(words[words.size() - 2]),
+               .pc = number(words.back())};
 }
 
 /// Valid until the next call. Unlike /proc/PID/mem, this does not force its way through guard pages.

@@ -161,8 +161,8 @@ TEST_CASE("past the cap, live code keeps its name, and dropped code gets no othe
         scratch.run(perf + kPerfRecord + "-o spanning " + jdk.java() +
                     "-Xbatch -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx64m -XX:-UseCodeCacheFlushing "
                     "-agentpath:$AGENT=maxsize=3m,dir=d Outlast 1500 &\n" +
-                    await("[ -e ready ]") + "name=$(echo d/*.dump); name=${name#*-}\n" + perf + kPerfRecord +
-                    "-o later -p ${name%.*} -- sleep 0.2; touch go; wait");
+                    await("[ -e ready ]") + "name=$(echo d/*.dump); name=${name#*-}\n" +
+                    fmt::format("{}{}-o later -p ${{name%.*}} -- sleep 0.2; touch go; wait", perf, kPerfRecord));
     CHECK(result.out + result.err == "done\n");
     CHECK(std::stoi(scratch.output_of("cat d/* | wc -c")) < 3 << 19);
     const auto stock_stacks = [&](const char* recording) {

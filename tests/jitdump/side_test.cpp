@@ -54,6 +54,7 @@ TEST_CASE("a side file reads back, in either byte order") {
 
 TEST_CASE("packed tables hold any number, and methods count on across a restart") {
   std::vector<Scope> scopes;
+  scopes.reserve(320);
   for (uint32_t bit = 0; bit < 320; ++bit) {
     scopes.push_back({.bci = static_cast<int32_t>(1U << bit % 32), .line = bit % 2 == 0 ? 0 : UINT32_MAX >> bit % 31});
   }
