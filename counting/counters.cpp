@@ -119,6 +119,12 @@ std::vector<std::string> Counters::notes() const {
   return notes;
 }
 
+void Counters::start() {
+  set_.start();
+  // These have been counting since they were opened.
+  if (!pids_.empty()) read_shares();
+}
+
 void Counters::add_descriptors(std::vector<pollfd>& descriptors) const {
   if (ended_) ended_->add_descriptors(descriptors);
 }

@@ -23,7 +23,7 @@ class Counters {
   const std::vector<recorder::EventSpec>& events() const { return events_; }
   std::vector<std::string> notes() const;
 
-  void start() { set_.start(); }
+  void start();
   void stop() { set_.stop(); }
   void add_descriptors(std::vector<pollfd>& descriptors) const;
   void drain();

@@ -106,9 +106,9 @@ class Session final : Stage, Setting {
       intake_.describe(targets);
       walker_.prepare();
       started_at_ = now_ns();
-      intake_.start();
-      intake_.describe(options.scope.is_system_wide() ? running_processes() : targets);
     }
+    intake_.start();
+    intake_.describe(options.scope.is_system_wide() ? running_processes() : targets);
     ledger_.start();
     command.start();
     output.claim();

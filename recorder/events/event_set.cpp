@@ -70,7 +70,7 @@ size_t raise_open_file_limit() {
 
 EventSet::EventSet(const std::vector<EventSpec>& specs, const AttrMaker& attr_of, const Scope& scope, pid_t command,
                    Use use)
-    : use_(use), starts_at_exec_(scope.is_command()), cpus_(scope.cpus) {
+    : use_(use), starts_by_itself_(scope.is_command() || !scope.pids.empty()), cpus_(scope.cpus) {
   if (scope.cgroups.size() > specs.size()) {
     throw Error("-G names more cgroups than there are events",
                 "Give one cgroup, or an event for each, as in: -e cpu-clock,cpu-clock -G a,b");
@@ -223,7 +223,7 @@ std::vector<std::string> EventSet::notes() const {
 }
 
 void EventSet::start() {
-  if (starts_at_exec_) return;
+  if (starts_by_itself_) return;
   for_each_descriptor([&](size_t event, Place, const Descriptor& descriptor) {
     if (!events_[event].spec.is_member) ioctl(descriptor.get(), PERF_EVENT_IOC_ENABLE, 0);
   });

@@ -32,7 +32,7 @@ class EventSet {
   bool may_count_twice() const { return may_count_twice_; }
   std::vector<std::string> notes() const;
 
-  /// Does nothing for a command, whose exec starts them.
+  /// Does nothing for a command, whose exec starts them, or for running processes, whose events run once they are open.
   void start();
   void stop();
 
@@ -51,7 +51,7 @@ class EventSet {
   void open_remaining(OpenedEvent& event, const OpenedEvent* leader);
 
   Use use_;
-  bool starts_at_exec_;
+  bool starts_by_itself_;
   std::vector<int> cpus_;
   size_t room_for_optional_ = 0;
   std::vector<Place> places_;

@@ -78,8 +78,9 @@ perf_event_attr make_attr(const EventSpec& event, const Sampling& sampling, size
 }
 
 void apply_scope(perf_event_attr& attr, const EventSpec& event, const Scope& scope) {
-  // A member counts whenever its leader does.
-  attr.disabled = !event.is_member;
+  // A member counts whenever its leader does. A thread that begins while its parent's event is being enabled keeps a
+  // disabled copy and passes it on (inherit_event() reads the state before it locks), so those run from the first.
+  attr.disabled = !event.is_member && scope.pids.empty();
   attr.enable_on_exec = !event.is_member && scope.is_command();
   attr.inherit = scope.is_command() || !scope.pids.empty();
 }

@@ -56,20 +56,19 @@ KernelEvents::KernelEvents(const std::vector<EventSpec>& specs, const Sampling& 
   for (const OpenedEvent& opened : sets_.front().events()) {
     events_.push_back({.attr = opened.attr, .name = opened.spec.full_name()});
   }
-  std::map<int, std::vector<const Descriptor*>> by_cpu;
   for (const EventSet& set : sets_) {
     set.for_each_descriptor([&](size_t event, Place place, const Descriptor& descriptor) {
       uint64_t& id = events_[event].ids.emplace_back();
       if (ioctl(descriptor.get(), PERF_EVENT_IOC_ID, &id) != 0) throw_system_error("ioctl");
       origins_[id] = {.event = static_cast<uint32_t>(event), .cpu = &set == &sets_.front() ? place.cpu : ~place.cpu};
-      by_cpu[place.cpu].push_back(&descriptor);
+      writers_by_cpu_[place.cpu].push_back(&descriptor);
     });
   }
-  map_rings(by_cpu, wanted_ring_size(events_, sampling.ring_memory / by_cpu.size()));
+  wanted_ring_size_ = wanted_ring_size(events_, sampling.ring_memory / writers_by_cpu_.size());
 }
 
-void KernelEvents::map_rings(const std::map<int, std::vector<const Descriptor*>>& by_cpu, size_t size) {
-  for (const auto& [cpu, writers] : by_cpu) {
+void KernelEvents::map_rings(size_t size) {
+  for (const auto& [cpu, writers] : writers_by_cpu_) {
     std::optional<KernelRing> ring = KernelRing::map(*writers.front(), size);
     if (!ring && size == kSmallestRingSize) {
       throw Error(fmt::format("cannot lock {} KiB for each CPU's samples: {}", size >> 10, std::strerror(errno)),
@@ -77,7 +76,7 @@ void KernelEvents::map_rings(const std::map<int, std::vector<const Descriptor*>>
     }
     if (!ring) {
       rings_.clear();
-      return map_rings(by_cpu, size / 2);
+      return map_rings(size / 2);
     }
     rings_.emplace_back(*this, std::move(*ring), writers);
   }
@@ -108,6 +107,7 @@ void KernelEvents::add_features(perfdata::Features& features) const {
 }
 
 void KernelEvents::start() {
+  map_rings(wanted_ring_size_);
   // The tracker first, so that no sample comes before its mapping.
   for (auto set = sets_.rbegin(); set != sets_.rend(); ++set) set->start();
 }

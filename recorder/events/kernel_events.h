@@ -27,7 +27,7 @@ class KernelEvents {
   /// What readers need to know about these events beside their attrs.
   void add_features(perfdata::Features& features) const;
 
-  /// A command's events start by themselves, at its exec.
+  /// No record is written before this, nor for a command before its exec. Throws Error.
   void start();
 
   void add_sources(std::vector<Source*>& sources);
@@ -61,7 +61,7 @@ class KernelEvents {
     int cpu;  ///< inverted for the tracker, which does not echo the first event
   };
 
-  void map_rings(const std::map<int, std::vector<const Descriptor*>>& by_cpu, size_t size);
+  void map_rings(size_t size);
   void deliver(Bytes record, Stage& stage);
   bool is_echo(uint32_t tid, uint64_t id);
   bool is_echo(Bytes record);
@@ -74,6 +74,8 @@ class KernelEvents {
   /// By thread, event and CPU.
   std::map<std::tuple<uint32_t, uint32_t, int>, uint64_t> heard_ids_;
   std::deque<uint32_t> ended_tids_;
+  std::map<int, std::vector<const Descriptor*>> writers_by_cpu_;
+  size_t wanted_ring_size_;
   std::vector<RingSource> rings_;
   uint64_t reported_lost_ = 0;
 };
