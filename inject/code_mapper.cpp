@@ -41,6 +41,12 @@ void CodeMapper::prepare_for(const perfdata::Record& record, Encoder& out) {
   }
 }
 
+void CodeMapper::show(View& view, const perfdata::Mmap& mmap, Shown shown) {
+  const uint64_t end = mmap.address + mmap.size;
+  view.for_each_in(mmap.address, end, [&](const View::Range& hidden) { overwrites_ += hidden.value.code != nullptr; });
+  view.assign(mmap.address, end, shown);
+}
+
 // When the code cache grows, the kernel reports all of it as mapped anew, which hides every image in it.
 void CodeMapper::follow_mapping(const perfdata::Mmap& mmap) {
   if (symbols::space_of_cpu_mode(mmap.misc) != symbols::AddressSpace::kUser) return;
@@ -48,12 +54,12 @@ void CodeMapper::follow_mapping(const perfdata::Mmap& mmap) {
   const bool is_earlier_image =
       symbols::is_image_path(mmap.path) && processes_.process(mmap.pid).images.find(mmap.address) == nullptr;
   if (!is_earlier_image && !views_.contains(mmap.pid)) return;
-  views_[mmap.pid].assign(mmap.address, mmap.address + mmap.size, {.is_earlier_image = is_earlier_image});
+  show(views_[mmap.pid], mmap, {.is_earlier_image = is_earlier_image});
 }
 
 void CodeMapper::follow_fork(const perfdata::Task& task) {
   if (task.pid == task.parent_pid) return;
-  views_.erase(task.pid);
+  overwrites_ += views_.erase(task.pid);
   const auto parent = views_.find(task.parent_pid);
   if (parent != views_.end() && !task.synthesized) views_.emplace(task.pid, parent->second);
 }
@@ -73,12 +79,15 @@ const symbols::JitHit& CodeMapper::resolve(const perfdata::Sample& sample, uint3
   return cached.hit;
 }
 
-void CodeMapper::collect_lookups(const perfdata::Sample& sample, const symbols::Process& process) {
+uint64_t CodeMapper::collect_lookups(const perfdata::Sample& sample, const symbols::Process& process) {
   cache_.resize(size_t{1} << kCacheBits);
   lookups_.clear();
+  uint64_t until = symbols::kForever;
   const auto add = [&](uint64_t address, bool is_call) {
     if (address >= kUserLimit) return;
     const symbols::JitHit& hit = resolve(sample, process.version, address);
+    until = std::min(until,
+                     hit.code != nullptr || (until != 0 && process.file_at(address) != nullptr) ? hit.holds_until : 0);
     // perf looks up a return address as it is. One that lies past its code is mapped to the call's last byte.
     const bool is_past_end = is_call && hit.code != nullptr && address + 1 == hit.start + hit.code->load->code.size();
     lookups_.push_back({address + is_call, {hit.code, hit.start + is_past_end}, is_past_end});
@@ -93,6 +102,13 @@ void CodeMapper::collect_lookups(const perfdata::Sample& sample, const symbols::
   // perf unwinds a copied stack only when it reads it, and any word of it may turn out to be a frame.
   for (const uint64_t word : sample.user_registers.values) add(word, false);
   for (const uint64_t word : perfdata::Words(sample.user_stack, recording_.order())) add(word, false);
+  return until;
+}
+
+CodeMapper::Settled* CodeMapper::settled_for(const perfdata::Sample& sample, const symbols::Process& process) {
+  if (!sample.branches.empty() || !sample.user_registers.values.empty() || !sample.user_stack.empty()) return nullptr;
+  const std::optional<symbols::CallersKey> key = symbols::callers_key_of(sample, process.version, sample.ip);
+  return key ? &settled_[*key] : nullptr;
 }
 
 perfdata::Mmap CodeMapper::mapping_for(const Lookup& lookup, const View& view, bool only_its_byte) {
@@ -116,8 +132,12 @@ perfdata::Mmap CodeMapper::mapping_for(const Lookup& lookup, const View& view, b
 void CodeMapper::prepare_for_sample(const perfdata::Sample& sample, const perf_event_attr& attr, Encoder& out) {
   const symbols::Process& process = processes_.process(sample.pid);
   if (process.dumps.empty() && !views_.contains(sample.pid)) return;
+  Settled* settled = settled_for(sample, process);
+  if (settled != nullptr && settled->overwrites == overwrites_ && settled->from <= sample.time &&
+      sample.time < settled->until)
+    return;
   View& view = views_[sample.pid];
-  collect_lookups(sample, process);
+  const uint64_t until = collect_lookups(sample, process);
   // Code can lie inside other code, so one frame's mapping may hide another frame. A second pass mends that.
   // The leaf comes last, so that it wins.
   for (const bool is_second_pass : {false, true}) {
@@ -133,9 +153,11 @@ void CodeMapper::prepare_for_sample(const perfdata::Sample& sample, const perf_e
       // With the sample's own time: perf keeps the file's order among equal times.
       perfdata::encode_mmap(out, attr, mmap,
                             {sample.pid, sample.tid, sample.time, sample.id, sample.stream_id, sample.cpu});
-      view.assign(mmap.address, mmap.address + mmap.size, lookup.wanted);
+      show(view, mmap, lookup.wanted);
     }
-    if (out.size() == size_before) break;
+    if (out.size() != size_before) continue;
+    if (settled != nullptr) *settled = {sample.time, until, overwrites_};
+    break;
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/encoder.h"
 #include "inject/image_store.h"
+#include "symbols/caller_cache.h"
 #include "symbols/process_table.h"
 
 namespace jitprof::inject {
@@ -42,11 +43,21 @@ class CodeMapper {
     symbols::JitHit hit;
   };
 
+  /// When perf's view was right for all of a callchain.
+  struct Settled {
+    uint64_t from = 0;
+    uint64_t until = 0;
+    uint64_t overwrites = 0;
+  };
+
+  void show(View& view, const perfdata::Mmap& mmap, Shown shown);
+  Settled* settled_for(const perfdata::Sample& sample, const symbols::Process& process);
   void follow_mapping(const perfdata::Mmap& mmap);
   void follow_fork(const perfdata::Task& task);
   void follow_exit(const perfdata::Task& task);
   void prepare_for_sample(const perfdata::Sample& sample, const perf_event_attr& attr, Encoder& out);
-  void collect_lookups(const perfdata::Sample& sample, const symbols::Process& process);
+  /// Returns the time until which they hold, or 0 if they may change when other code is mapped.
+  uint64_t collect_lookups(const perfdata::Sample& sample, const symbols::Process& process);
   const symbols::JitHit& resolve(const perfdata::Sample& sample, uint32_t version, uint64_t address);
   static perfdata::Mmap mapping_for(const Lookup& lookup, const View& view, bool only_its_byte);
 
@@ -56,6 +67,9 @@ class CodeMapper {
   std::unordered_map<uint32_t, View> views_;
   std::vector<CachedHit> cache_;
   std::vector<Lookup> lookups_;
+  symbols::CallerCache<Settled> settled_;
+  /// How often an image was hidden in some view.
+  uint64_t overwrites_ = 0;
 };
 
 }  // namespace jitprof::inject

@@ -42,7 +42,19 @@ Timeline::Timeline(std::vector<Placement> placements) : placements_(std::move(pl
     level->entries.push_back({first, number});
     if (last != first) level->entries.push_back({last, number});
   }
-  for (Level& level : levels_) std::ranges::stable_sort(level.entries, {}, &Entry::block);
+  for (Level& level : levels_) {
+    std::ranges::stable_sort(level.entries, {}, &Entry::block);
+    level.blocks.reserve(level.entries.size());
+    for (uint32_t at = 0; at < level.entries.size(); ++at) {
+      level.blocks.try_emplace(level.entries[at].block, at, at).first->second.second = at + 1;
+    }
+  }
+}
+
+std::span<const Timeline::Entry> Timeline::Level::entries_at(uint64_t address) const {
+  const auto found = blocks.find(address >> block_bits);
+  if (found == blocks.end()) return {};
+  return {entries.begin() + found->second.first, entries.begin() + found->second.second};
 }
 
 Timeline::Timeline(std::vector<Placement> placements, std::vector<jitdump::Unload> unloads)
@@ -88,9 +100,9 @@ void Timeline::end_replaced_code() {
 const Placement* Timeline::last_before(uint64_t address, const Placement* position) const {
   const Placement* found = nullptr;
   for (const Level& level : levels_) {
-    const Entry key{address >> level.block_bits, static_cast<uint32_t>(position - placements_.data())};
-    auto entry = std::lower_bound(level.entries.begin(), level.entries.end(), key);
-    for (; entry != level.entries.begin() && entry[-1].block == key.block; --entry) {
+    const std::span<const Entry> near = level.entries_at(address);
+    auto entry = std::ranges::lower_bound(near, position - placements_.data(), {}, &Entry::placement);
+    for (; entry != near.begin(); --entry) {
       const Placement* candidate = &placements_[entry[-1].placement];
       if (found != nullptr && candidate < found) break;
       if (holds(*candidate, address)) found = candidate;
@@ -102,9 +114,9 @@ const Placement* Timeline::last_before(uint64_t address, const Placement* positi
 const Placement* Timeline::first_from(uint64_t address, const Placement* position) const {
   const Placement* found = nullptr;
   for (const Level& level : levels_) {
-    const Entry key{address >> level.block_bits, static_cast<uint32_t>(position - placements_.data())};
-    auto entry = std::lower_bound(level.entries.begin(), level.entries.end(), key);
-    for (; entry != level.entries.end() && entry->block == key.block; ++entry) {
+    const std::span<const Entry> near = level.entries_at(address);
+    auto entry = std::ranges::lower_bound(near, position - placements_.data(), {}, &Entry::placement);
+    for (; entry != near.end(); ++entry) {
       const Placement* candidate = &placements_[entry->placement];
       if (found != nullptr && candidate > found) break;
       if (holds(*candidate, address)) found = candidate;

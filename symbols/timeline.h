@@ -2,7 +2,10 @@
 
 // Which code lay at an address at a time. Plain numbers only: JitDump turns a dump's records into these.
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "jitdump/side_format.h"
@@ -42,13 +45,16 @@ class Timeline {
   struct Entry {
     uint64_t block;
     uint32_t placement;
-
-    auto operator<=>(const Entry&) const = default;
   };
   /// The placements that are about as large as this level's blocks, so that each is filed at most twice.
   struct Level {
     unsigned block_bits;
     std::vector<Entry> entries;
+    /// Where each block's entries start and end. A search among all of them would miss the CPU's caches at each step.
+    boost::unordered_flat_map<uint64_t, std::pair<uint32_t, uint32_t>> blocks;
+
+    /// The placements near the address, in the order of their reports.
+    std::span<const Entry> entries_at(uint64_t address) const;
   };
 
   void pair_unloads(std::vector<jitdump::Unload> unloads);
