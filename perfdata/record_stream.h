@@ -85,6 +85,8 @@ class OrderedStream {
 
   /// As RecordStream::next().
   const Record* next();
+  /// Some of the records that next() will give, in that order. They last until it has gone past the last of them.
+  std::span<const Record> ahead() const { return sorter_.ready(); }
   bool cut() const { return stream_.cut(); }
   uint64_t position() const { return stream_.position(); }
 

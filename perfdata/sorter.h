@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -27,6 +28,8 @@ class Sorter {
 
   /// The next item whose place is certain, or null. It lasts until another member is called.
   Item* pop() { return popped_ < ready_ ? &items_[popped_++] : nullptr; }
+  /// What pop() will give next. They last until a member other than these two is called.
+  std::span<const Item> ready() const { return std::span(items_).subspan(popped_, ready_ - popped_); }
 
  private:
   void release_until(uint64_t time) {

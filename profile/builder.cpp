@@ -34,6 +34,13 @@ struct Builder::Index {
     std::optional<uint32_t> number;
   };
 
+  struct Waiting {
+    Tally sample;
+    uint64_t time;
+    uint32_t tally;
+  };
+
+  std::vector<Waiting> waiting;
   CallIndex stacks;
   boost::unordered_flat_map<uint64_t, LatestThread> latest_threads;  ///< by host and tid
   std::map<std::tuple<uint32_t, uint32_t, uint32_t, std::string>, uint32_t> threads;
@@ -116,18 +123,32 @@ uint32_t& Builder::tally_number_of(const Tally& sample) {
   if (sample.thread != 0 || sample.event != 0) {
     return index_->tallies.try_emplace({sample.thread, sample.stack, sample.event}, kNoTally).first->second;
   }
-  index_->first_tallies.resize(profile_.stacks.size(), kNoTally);
   return index_->first_tallies[sample.stack];
 }
 
 void Builder::count(const Tally& sample, uint64_t time) {
-  uint32_t& number = tally_number_of(sample);
-  if (number == kNoTally) {
-    number = profile_.tallies.size();
-    profile_.tallies.push_back({sample.event, sample.thread, sample.stack});
+  constexpr size_t kMostWaiting = 128;
+  index_->waiting.push_back({sample, time});
+  if (index_->waiting.size() == kMostWaiting) flush();
+}
+
+// Each step misses the CPU's caches in a large profile. In short loops of their own, those misses overlap.
+void Builder::flush() {
+  std::vector<Index::Waiting>& waiting = index_->waiting;
+  index_->first_tallies.resize(profile_.stacks.size(), kNoTally);
+  for (auto& [sample, time, tally] : waiting) {
+    uint32_t& number = tally_number_of(sample);
+    if (number == kNoTally) {
+      number = profile_.tallies.size();
+      profile_.tallies.push_back({sample.event, sample.thread, sample.stack});
+    }
+    tally = number;
   }
-  profile_.tallies[number].amount += sample.amount;
-  if (on_sample_ && sample.amount.samples > 0) on_sample_({time, sample.amount.weight, number});
+  for (const auto& [sample, time, tally] : waiting) profile_.tallies[tally].amount += sample.amount;
+  for (const auto& [sample, time, tally] : waiting) {
+    if (on_sample_ && sample.amount.samples > 0) on_sample_({time, sample.amount.weight, tally});
+  }
+  waiting.clear();
 }
 
 void Builder::add(uint32_t event, const ThreadKey& thread, std::span<const symbols::FrameId> frames, uint64_t time,
@@ -135,6 +156,7 @@ void Builder::add(uint32_t event, const ThreadKey& thread, std::span<const symbo
   profile_.events[event].total += amount;
   const std::optional<uint32_t> number = intern_thread(thread);
   if (number && selects(frames)) count({event, *number, intern_stack(frames), amount}, time);
+  flush();
 }
 
 }  // namespace jitprof::profile

@@ -40,7 +40,9 @@ class Builder {
   bool selects(std::span<const symbols::FrameId> frames);
   /// The stack of `frames`, leaf first, on top of `callers`.
   StackId intern_stack(std::span<const symbols::FrameId> frames, StackId callers = kNoStack);
+  /// The profile and the listener have the sample only after flush().
   void count(const Tally& sample, uint64_t time);
+  void flush();
 
   /// Empties the profile, but for its frames, hosts and the names of its events.
   void forget_samples();

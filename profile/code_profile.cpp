@@ -12,31 +12,43 @@ class SpotCollector {
   explicit SpotCollector(SampledSpots& sampled) : sampled_(sampled) {}
 
   void operator()(const RecordedSample& recorded) {
-    const StackId stack = intern_call(recorded, callers_of(recorded), recorded.addresses.front());
     sampled_.amounts.resize(std::max<size_t>(sampled_.amounts.size(), recorded.profile_event + 1));
     auto& amounts = sampled_.amounts[recorded.profile_event];
-    const auto [entry, is_new] = amounts_.try_emplace(uint64_t{recorded.profile_event} << 32 | stack, amounts.size());
-    if (is_new) amounts.emplace_back(stack, Amount());
-    amounts[entry->second].second += {1, std::max<uint64_t>(recorded.sample.period, 1)};
+    Callers& callers = callers_of(recorded);
+    if (!recorded.repeats_leaf || callers.latest_event != recorded.profile_event) {
+      const StackId stack = intern_calls(recorded, callers.stack, recorded.addresses.first(1));
+      const auto [entry, is_new] = amounts_.try_emplace(uint64_t{recorded.profile_event} << 32 | stack, amounts.size());
+      if (is_new) amounts.emplace_back(stack, Amount());
+      callers = {callers.stack, recorded.profile_event, entry->second};
+    }
+    amounts[callers.latest_amount].second += {1, std::max<uint64_t>(recorded.sample.period, 1)};
   }
 
  private:
-  StackId callers_of(const RecordedSample& recorded) {
-    callers_.resize(std::max<size_t>(callers_.size(), recorded.callers_number + 1), kNoStack);
-    StackId& callers = callers_[recorded.callers_number];
-    if (recorded.callers_number != 0 && callers != kNoStack) return callers;
-    callers = kNoStack;
-    for (size_t depth = recorded.addresses.size(); --depth > 0;) {
-      callers = intern_call(recorded, callers, recorded.addresses[depth]);
-    }
+  struct Callers {
+    StackId stack = kNoStack;
+    // Where the latest sample with them was counted.
+    uint32_t latest_event = 0;
+    uint32_t latest_amount = 0;
+  };
+
+  Callers& callers_of(const RecordedSample& recorded) {
+    callers_.resize(std::max<size_t>(callers_.size(), recorded.callers_number + 1));
+    Callers& callers = callers_[recorded.callers_number];
+    if (recorded.callers_number != 0 && callers.stack != kNoStack) return callers;
+    callers.stack = intern_calls(recorded, kNoStack, recorded.addresses.subspan(1));
     return callers;
   }
 
-  StackId intern_call(const RecordedSample& recorded, StackId caller, symbols::CodeAddress address) {
-    const uint64_t meaning = recorded.resolver.meaning_at(recorded.sample.pid, recorded.sample.time, address);
-    const auto [known, is_new] = spots_by_meaning_.try_emplace(meaning << 1 | (address.is_call ? 1 : 0));
-    if (is_new) known->second = intern_spot(recorded, address);
-    return stacks_.intern(sampled_.stacks, caller, known->second);
+  StackId intern_calls(const RecordedSample& recorded, StackId stack, std::span<const symbols::CodeAddress> addresses) {
+    const auto meanings = recorded.resolver.meanings_at(recorded.sample.pid, recorded.sample.time, addresses);
+    for (size_t depth = addresses.size(); depth-- > 0;) {
+      const auto [known, is_new] =
+          spots_by_meaning_.try_emplace(meanings[depth] << 1 | (addresses[depth].is_call ? 1 : 0));
+      if (is_new) known->second = intern_spot(recorded, addresses[depth]);
+      stack = stacks_.intern(sampled_.stacks, stack, known->second);
+    }
+    return stack;
   }
 
   const void* first_bytes_of(const symbols::MachineCode& code) {
@@ -69,7 +81,7 @@ class SpotCollector {
   boost::unordered_flat_map<uint64_t, uint32_t> spots_by_meaning_;
   CallIndex stacks_;
   boost::unordered_flat_map<uint64_t, uint32_t> amounts_;  ///< by event and stack
-  std::vector<StackId> callers_;                           ///< by RecordedSample::callers_number
+  std::vector<Callers> callers_;                           ///< by RecordedSample::callers_number
 };
 
 }  // namespace

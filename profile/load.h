@@ -33,6 +33,7 @@ struct RecordedSample {
   /// Samples with the same number have the same addresses after the leaf, with the same meanings. Numbers count up
   /// from 1; 0 says nothing.
   uint32_t callers_number;
+  bool repeats_leaf;  ///< the leaf too is that of the latest sample with this number
   const perfdata::Recording& recording;
   std::string_view host;        ///< empty unless the profile has several
   symbols::Resolver& resolver;  ///< as of the sample's time

@@ -4,4 +4,4 @@ profile = declare_dependency(
     'idle.cpp', 'merger.cpp',
     'activity.cpp', 'code_profile.cpp',
     'stable_names.cpp', 'quality.cpp', 'totals.cpp',
-    dependencies: [re2, symbols, unwind, xxhash]))
+    dependencies: [re2, symbols, unwind]))

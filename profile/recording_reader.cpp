@@ -1,15 +1,14 @@
 #include "profile/recording_reader.h"
 
 #include <fmt/core.h>
-#include <xxhash.h>
 
 #include "base/error.h"
 
 namespace jitprof::profile {
 namespace {
 
-/// Some 70 MB. Stacks walked by frame pointers can differ without end.
-constexpr size_t kMaxKnownCallers = 800'000;
+/// Enough for the lookups to overlap, and few enough for the samples to stay in the first-level cache.
+constexpr size_t kLongestRun = 32;
 
 bool counts_nanoseconds(const perf_event_attr& attr) {
   return attr.type == PERF_TYPE_SOFTWARE &&
@@ -80,7 +79,27 @@ Amount RecordingReader::EventState::objects_of(const perfdata::Sample& sample) {
 
 bool RecordingReader::advance() {
   while ((next_ = stream_.next()) != nullptr && next_->type != PERF_RECORD_SAMPLE) add_other_record(*next_);
+  if (next_ != nullptr && ++in_run_ >= run_.size()) decode_run();
   return next_ != nullptr;
+}
+
+void RecordingReader::decode_run() {
+  run_.clear();
+  in_run_ = 0;
+  const auto decode = [&](const perfdata::Record& record) {
+    const perf_event_attr& attr = recording_.events()[record.event].attr;
+    Upcoming& upcoming =
+        run_.emplace_back(checked(perfdata::decode_sample(record.bytes, attr, recording_.order()), recording_, record));
+    upcoming.callers = callers_of(upcoming.sample);
+  };
+  decode(*next_);
+  for (const perfdata::Record& record : stream_.ahead()) {
+    if (record.type != PERF_RECORD_SAMPLE || run_.size() == kLongestRun) break;
+    decode(record);
+  }
+  for (const Upcoming& upcoming : run_) {
+    if (upcoming.callers) known_callers_.prefetch(*upcoming.callers);
+  }
 }
 
 void RecordingReader::add_other_record(const perfdata::Record& record) {
@@ -111,14 +130,9 @@ std::optional<uint32_t> RecordingReader::thread_of(const perfdata::Sample& sampl
   return number && !options_.keeps_threads ? builder_.all_threads_of(host) : number;
 }
 
-RecordingReader::KnownCallers* RecordingReader::known_callers_of(const perfdata::Sample& sample) {
-  const std::optional<Bytes> callers = symbols::callers_of(sample);
-  if (!callers || options_.filter.chooses_frames()) return nullptr;
-  if (known_callers_.size() >= kMaxKnownCallers) known_callers_.clear();
-  const uint64_t version = resolver_.processes().process(sample.pid).version;
-  const auto space = static_cast<uint64_t>(symbols::space_of_cpu_mode(sample.misc));
-  const XXH128_hash_t hash = XXH3_128bits(callers->data(), callers->size());
-  return &known_callers_[{hash.low64 + space, hash.high64 + (version << 32 | sample.pid)}];
+std::optional<symbols::CallersKey> RecordingReader::callers_of(const perfdata::Sample& sample) {
+  if (options_.filter.chooses_frames()) return std::nullopt;
+  return symbols::callers_key_of(sample, resolver_.processes().process(sample.pid).version);
 }
 
 StackId RecordingReader::add_leaf(KnownCallers& known, const perfdata::Sample& sample,
@@ -129,11 +143,13 @@ StackId RecordingReader::add_leaf(KnownCallers& known, const perfdata::Sample& s
   return known.whole_stack = builder_.intern_stack(stack.frames.first(stack.leaf_size), known.stack);
 }
 
-std::optional<StackId> RecordingReader::stack_of(const perfdata::Sample& sample) {
-  KnownCallers* known = known_callers_of(sample);
+std::optional<StackId> RecordingReader::stack_of(const perfdata::Sample& sample,
+                                                 const std::optional<symbols::CallersKey>& callers) {
+  KnownCallers* known = callers ? &known_callers_[*callers] : nullptr;
   if (known != nullptr && known->from <= sample.time && sample.time < known->until) {
     callers_number_ = known->number;
-    if (known->ip == sample.ip && sample.time < known->leaf_until) return known->whole_stack;
+    repeats_leaf_ = known->ip == sample.ip && sample.time < known->leaf_until;
+    if (repeats_leaf_) return known->whole_stack;
     return add_leaf(*known, sample,
                     resolver_.stack_of({.misc = sample.misc, .ip = sample.ip, .pid = sample.pid, .time = sample.time}));
   }
@@ -144,6 +160,7 @@ std::optional<StackId> RecordingReader::stack_of(const perfdata::Sample& sample)
         "No runtime inlines that deeply. Restore the recording and its folder from a copy, or record again.");
   }
   if (!builder_.selects(stack.frames)) return std::nullopt;
+  repeats_leaf_ = false;
   callers_number_ = known != nullptr ? ++open_.latest_callers_number_ : 0;
   if (known == nullptr) return builder_.intern_stack(stack.frames);
   *known = {.until = stack.callers_hold_until,
@@ -153,9 +170,7 @@ std::optional<StackId> RecordingReader::stack_of(const perfdata::Sample& sample)
 }
 
 void RecordingReader::add_sample() {
-  const perf_event_attr& attr = recording_.events()[next_->event].attr;
-  std::optional<perfdata::Sample> sample = perfdata::decode_sample(next_->bytes, attr, recording_.order());
-  if (!sample) throw_damaged_record(recording_, *next_);
+  auto& [sample, callers] = run_[in_run_];
   EventState& event = events_[next_->event];
   if (!open_.first_time_) open_.first_time_ = time();
   const TimeRange& range = options_.filter.time;
@@ -163,8 +178,8 @@ void RecordingReader::add_sample() {
       time() > range.stop.on_clock(*open_.first_time_)) {
     return;
   }
-  const Amount amount{1, std::max<uint64_t>(sample->period, 1)};
-  const Amount objects = event.objects ? event.objects_of(*sample) : Amount();
+  const Amount amount{1, std::max<uint64_t>(sample.period, 1)};
+  const Amount objects = event.objects ? event.objects_of(sample) : Amount();
   // Beside idle time, all other shares would round to nothing.
   Event& counted = profile_.events[event.in_profile];
   const bool totals_only_shown = options_.filter.hides_idle && counted.own == perfdata::OwnEvent::kWall;
@@ -174,25 +189,26 @@ void RecordingReader::add_sample() {
   profile_.end_ns = std::max(profile_.end_ns, time());
   event.weight += amount.weight;
 
-  const std::optional<uint32_t> thread = thread_of(*sample);
+  const std::optional<uint32_t> thread = thread_of(sample);
   if (!thread) return;
-  unwinder_.complete(*sample, attr);
-  const std::optional<StackId> stack = stack_of(*sample);
+  if (unwinder_.complete(sample, recording_.events()[next_->event].attr)) callers = callers_of(sample);
+  const std::optional<StackId> stack = stack_of(sample, callers);
   if (!stack) return;
   if (totals_only_shown) counted.total += amount;
   if (event.is_selected) builder_.count({event.in_profile, *thread, *stack, amount}, time());
   if (event.objects) builder_.count({*event.objects, *thread, *stack, objects}, time());
-  if (options_.visit) visit(*sample);
+  if (options_.visit) visit(sample);
 }
 
 void RecordingReader::visit(const perfdata::Sample& sample) {
   addresses_.clear();
   symbols::for_each_address(sample, [&](symbols::CodeAddress address) { addresses_.push_back(address); });
   options_.visit({next_->event, events_[next_->event].in_profile, time(), sample, addresses_, callers_number_,
-                  recording_, profile_.host_among_several(source_.machine.host), resolver_});
+                  repeats_leaf_, recording_, profile_.host_among_several(source_.machine.host), resolver_});
 }
 
 Source RecordingReader::finish() {
+  builder_.flush();
   profile_.lost_samples += std::max(lost_in_rings_, lost_by_final_count_);
   if (stream_.cut()) profile_.add_note(perfdata::cut_notice(recording_));
   if (!summary_) find_summary_beside_dumps();

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
 #include "profile/load.h"
+#include "symbols/caller_cache.h"
 #include "unwind/offline_unwinder.h"
 
 namespace jitprof::profile {
@@ -26,14 +25,6 @@ class RecordingReader {
   uint64_t position() const { return stream_.position(); }
 
  private:
-  /// Of a sample's callers and its process's mappings.
-  struct Fingerprint {
-    uint64_t low;
-    uint64_t high;
-
-    bool operator==(const Fingerprint&) const = default;
-    friend size_t hash_value(const Fingerprint& fingerprint) { return fingerprint.low; }
-  };
   struct KnownCallers {
     uint64_t from = 0;
     uint64_t until = 0;
@@ -44,15 +35,20 @@ class RecordingReader {
     uint64_t leaf_until = 0;
     StackId whole_stack = kNoStack;
   };
+  struct Upcoming {
+    perfdata::Sample sample;
+    std::optional<symbols::CallersKey> callers;
+  };
 
   void add_events();
   uint32_t number_of(Event event, uint32_t search_from);
   void add_other_record(const perfdata::Record& record);
   std::optional<uint32_t> thread_of(const perfdata::Sample& sample);
-  KnownCallers* known_callers_of(const perfdata::Sample& sample);
+  void decode_run();
+  std::optional<symbols::CallersKey> callers_of(const perfdata::Sample& sample);
   StackId add_leaf(KnownCallers& known, const perfdata::Sample& sample, const symbols::ResolvedStack& stack);
   /// Nullopt if the filter leaves the sample out.
-  std::optional<StackId> stack_of(const perfdata::Sample& sample);
+  std::optional<StackId> stack_of(const perfdata::Sample& sample, const std::optional<symbols::CallersKey>& callers);
   void visit(const perfdata::Sample& sample);
   void find_summary_beside_dumps();
   void add_unsampled_system_time(const jitdump::Summary& summary);
@@ -68,6 +64,9 @@ class RecordingReader {
   unwind::OfflineUnwinder unwinder_;
   perfdata::OrderedStream stream_;
   const perfdata::Record* next_ = nullptr;
+  /// Samples that follow each other with no other record between them. The one at `in_run_` is `next_`.
+  std::vector<Upcoming> run_;
+  size_t in_run_ = 0;
 
   struct EventState {
     uint32_t in_profile = 0;
@@ -81,10 +80,11 @@ class RecordingReader {
     Amount objects_of(const perfdata::Sample& sample);
   };
   std::vector<EventState> events_;
-  /// The callers of hot code repeat, and one hash of them all is far cheaper than two lookups for each frame.
-  boost::unordered_flat_map<Fingerprint, KnownCallers> known_callers_;
+  symbols::CallerCache<KnownCallers> known_callers_;
   std::vector<symbols::CodeAddress> addresses_;
-  uint32_t callers_number_ = 0;  ///< of the latest sample
+  // Of the latest sample.
+  uint32_t callers_number_ = 0;
+  bool repeats_leaf_ = false;
   uint64_t lost_in_rings_ = 0;
   uint64_t lost_by_final_count_ = 0;
 };

@@ -83,9 +83,9 @@ class Printer {
     }
     if (layout.shows_stack) {
       text_ += '\n';
-      for (const symbols::CodeAddress address : recorded.addresses) print_place(recorded, layout, address);
+      print_places(recorded, layout, recorded.addresses);
     } else if (has(kIp)) {
-      print_place(recorded, layout, recorded.addresses.front());
+      print_places(recorded, layout, recorded.addresses.first(1));
     }
     if (has(kBrStack | kBrStackSym | kBrStackOff)) places.branches();
     if (has(kInsn | kInsnLen)) places.instruction(recorded.addresses.front(), recorded.recording.features().arch);
@@ -149,13 +149,30 @@ class Printer {
     if (has(kEvent)) text_ += layout.label;
   }
 
-  /// Nearly all of the output is these texts, and most of them repeat.
-  void print_place(const profile::RecordedSample& recorded, const EventLayout& layout, symbols::CodeAddress address) {
-    const uint64_t meaning = recorded.resolver.meaning_at(recorded.sample.pid, recorded.sample.time, address);
-    const uint32_t style = layout.fields << 2 | (layout.shows_stack ? 2 : 0) | (address.is_call ? 1 : 0);
+  Place& place_for(uint64_t meaning) {
     const size_t slot = meaning % kMaxCachedPlaces;
     if (slot >= places_.size()) places_.resize(slot + 1);
-    Place& place = places_[slot];
+    return places_[slot];
+  }
+
+  /// A loop for each step lets the waits for memory overlap.
+  void print_places(const profile::RecordedSample& recorded, const EventLayout& layout,
+                    std::span<const symbols::CodeAddress> addresses) {
+    const auto meanings = recorded.resolver.meanings_at(recorded.sample.pid, recorded.sample.time, addresses);
+    for (const uint64_t meaning : meanings) __builtin_prefetch(&place_for(meaning).text);
+    for (const uint64_t meaning : meanings) {
+      const std::string& text = place_for(meaning).text;
+      __builtin_prefetch(text.data());
+      __builtin_prefetch(text.data() + text.size());
+    }
+    for (size_t i = 0; i < addresses.size(); ++i) print_place(recorded, layout, addresses[i], meanings[i]);
+  }
+
+  /// Nearly all of the output is these texts, and most of them repeat.
+  void print_place(const profile::RecordedSample& recorded, const EventLayout& layout, symbols::CodeAddress address,
+                   uint64_t meaning) {
+    const uint32_t style = layout.fields << 2 | (layout.shows_stack ? 2 : 0) | (address.is_call ? 1 : 0);
+    Place& place = place_for(meaning);
     if (place.meaning == meaning && place.style == style) {
       text_ += place.text;
       return;

@@ -34,6 +34,11 @@ struct Place {
   bool operator==(const Place&) const = default;
 };
 
+Place place_of(uint32_t pid, CodeAddress address) {
+  return {uint64_t{address.space == AddressSpace::kUser ? pid : 0} << 8 | static_cast<uint8_t>(address.space),
+          address.value};
+}
+
 struct PlaceHash {
   size_t operator()(const Place& place) const { return place.position + place.owner * 0x9E37'79B9'7F4A'7C15; }
 };
@@ -65,12 +70,18 @@ class Resolver::Implementation {
 
   const Meaning& meaning_at(uint32_t pid, const Process& process, uint64_t time, CodeAddress address) {
     const bool is_user = address.space == AddressSpace::kUser;
-    const uint64_t owner = uint64_t{is_user ? pid : 0} << 8 | static_cast<uint8_t>(address.space);
-    Meaning& meaning = meanings_[{owner, address.value}];
+    Meaning& meaning = meanings_[place_of(pid, address)];
     if (time < meaning.from || time >= meaning.until || (is_user && meaning.version != process.version)) {
       meaning = look_up(pid, process, time, address);
     }
     return meaning;
+  }
+
+  std::span<const uint64_t> meanings_at(uint32_t pid, uint64_t time, std::span<const CodeAddress> addresses) {
+    const Process& process = table.process(pid);
+    numbers_.clear();
+    for (const CodeAddress address : addresses) numbers_.push_back(meaning_at(pid, process, time, address).number);
+    return numbers_;
   }
 
   std::span<const FrameId> frames_at(uint32_t pid, const Process& process, uint64_t time, CodeAddress address) {
@@ -146,6 +157,7 @@ class Resolver::Implementation {
   PerfMaps perf_maps_;
   KernelFrames kernel_;
   std::vector<FrameId> stack_;
+  std::vector<uint64_t> numbers_;
   std::vector<FrameId> chains_;
   std::vector<FrameId> markers_;
   boost::unordered_flat_map<Place, Meaning, PlaceHash> meanings_;
@@ -293,8 +305,8 @@ std::span<const FrameId> Resolver::frames_at(uint32_t pid, uint64_t time, CodeAd
   return implementation_->frames_at(pid, processes().process(pid), time, address);
 }
 
-uint64_t Resolver::meaning_at(uint32_t pid, uint64_t time, CodeAddress address) {
-  return implementation_->meaning_at(pid, processes().process(pid), time, address).number;
+std::span<const uint64_t> Resolver::meanings_at(uint32_t pid, uint64_t time, std::span<const CodeAddress> addresses) {
+  return implementation_->meanings_at(pid, time, addresses);
 }
 
 Site Resolver::site_at(uint32_t pid, uint64_t time, CodeAddress address) {

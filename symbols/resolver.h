@@ -35,8 +35,9 @@ class Resolver {
   /// "[unnamed: CAUSE]". Valid until the next call. Throws Error as ProcessTable::jit_code_at() does.
   std::span<const FrameId> frames_at(uint32_t pid, uint64_t time, CodeAddress address);
 
-  /// A number that no resolver of the store gives again but for the same address with the same frames and site.
-  uint64_t meaning_at(uint32_t pid, uint64_t time, CodeAddress address);
+  /// For each address, a number that no resolver of the store gives again but for the same address with the same frames
+  /// and site. Valid until the next call.
+  std::span<const uint64_t> meanings_at(uint32_t pid, uint64_t time, std::span<const CodeAddress> addresses);
   /// Not cached.
   Site site_at(uint32_t pid, uint64_t time, CodeAddress address);
   /// As frames_at(), for any offset in a site's code and at any later time. Native code gets its lines and inlined

@@ -143,11 +143,11 @@ std::string_view OfflineUnwinder::walk(const perfdata::Sample& sample, const per
   return root_of(ending, is_full);
 }
 
-void OfflineUnwinder::complete(perfdata::Sample& sample, const perf_event_attr& attr) {
-  if ((attr.sample_type & PERF_SAMPLE_STACK_USER) == 0 || sample.user_registers.values.empty()) return;
+bool OfflineUnwinder::complete(perfdata::Sample& sample, const perf_event_attr& attr) {
+  if ((attr.sample_type & PERF_SAMPLE_STACK_USER) == 0 || sample.user_registers.values.empty()) return false;
   chain_.clear();
   for (const uint64_t entry : sample.callchain) {
-    if (entry == PERF_CONTEXT_USER) return;
+    if (entry == PERF_CONTEXT_USER) return false;
     chain_.push_back(entry);
   }
   chain_.push_back(PERF_CONTEXT_USER);
@@ -155,6 +155,7 @@ void OfflineUnwinder::complete(perfdata::Sample& sample, const perf_event_attr& 
     chain_.push_back(resolver_.address_of_marker(root));
   }
   sample.callchain = perfdata::Words(chain_);
+  return true;
 }
 
 std::string OfflineUnwinder::advice() const {

@@ -19,8 +19,8 @@ class OfflineUnwinder {
   ~OfflineUnwinder();
 
   /// If the sample has stack bytes in place of user frames, gives it a callchain that lasts until the next call.
-  /// Throws Error as the resolver does.
-  void complete(perfdata::Sample& sample, const perf_event_attr& attr);
+  /// Returns whether it did. Throws Error as the resolver does.
+  bool complete(perfdata::Sample& sample, const perf_event_attr& attr);
 
   /// What would make the stacks so far more complete; empty if nothing would.
   std::string advice() const;
