@@ -2,18 +2,16 @@
 
 #include <functional>
 
+#include "jitdump/nested_stubs.h"
+
 namespace jitprof::agent {
 namespace {
 
 uint64_t end_of(const WrittenCode& code) { return code.address + code.size; }
 
-bool encloses(const WrittenCode& outer, const WrittenCode& inner) {
-  return outer.address <= inner.address && end_of(inner) <= end_of(outer);
-}
-
 bool replaces(const WrittenCode& later, const WrittenCode& earlier) {
-  if (later.reported_at <= earlier.reported_at || end_of(earlier) <= later.address) return false;
-  return !(later.is_stub && earlier.is_stub && (encloses(later, earlier) || encloses(earlier, later)));
+  return later.reported_at > earlier.reported_at && end_of(earlier) > later.address &&
+         !jitdump::are_nested_stubs(later, earlier);
 }
 
 }  // namespace

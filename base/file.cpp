@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 
 #include "base/error.h"
 
@@ -23,15 +24,22 @@ void write_bytes(const Descriptor& file, const std::string& path, Bytes data, of
   if (const int error = write_fully(file.get(), data, offset)) throw file_error("write", path, error);
 }
 
-std::optional<std::string> read_file(const std::string& path) {
+std::optional<std::string> read_file(const std::string& path, size_t expected_size) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return std::nullopt;
   std::string text;
+  text.reserve(expected_size);
   std::array<char, 16384> block;
   ssize_t size = 0;
   while ((size = read(file.get(), block.data(), block.size())) > 0) text.append(block.data(), size);
   if (size < 0) return std::nullopt;
   return text;
+}
+
+void delete_recording(const std::string& path) {
+  std::error_code ignored;
+  std::filesystem::remove(path, ignored);
+  std::filesystem::remove_all(jit_folder_of(path), ignored);
 }
 
 void make_private_folder(const std::string& path) {

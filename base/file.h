@@ -14,14 +14,17 @@ Descriptor open_file(const std::string& path, int flags);
 /// Writes all of `data`, at `offset` if one is given. Throws Error, naming `path`.
 void write_bytes(const Descriptor& file, const std::string& path, Bytes data, off_t offset = -1);
 
-/// Reads a small file to its end; works in /proc, where sizes are unknown.
-std::optional<std::string> read_file(const std::string& path);
+/// Reads a file to its end; works in /proc, where sizes are unknown. Up to `expected_size`, the text is never moved.
+std::optional<std::string> read_file(const std::string& path, size_t expected_size = 0);
 
 /// Makes a folder that only its owner can enter, unless it exists. Throws Error.
 void make_private_folder(const std::string& path);
 
 /// The folder that belongs to a recording.
 inline std::string jit_folder_of(const std::string& recording) { return recording + ".jit"; }
+
+/// With its folder, as far as that is possible.
+void delete_recording(const std::string& path);
 
 /// A regular file, mapped read-only.
 class MappedFile {

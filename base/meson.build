@@ -1,5 +1,5 @@
 base = declare_dependency(
   include_directories: root,
   dependencies: [fmt, dependency('threads')],
-  link_with: static_library('base', 'error.cpp', 'file.cpp', 'progress.cpp', 'text.cpp',
-    include_directories: root, dependencies: fmt))
+  link_with: static_library('base', 'error.cpp', 'file.cpp', 'progress.cpp', 'text.cpp', 'zip_archive.cpp',
+    include_directories: root, dependencies: [fmt, dependency('minizip', static: static)]))

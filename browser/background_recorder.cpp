@@ -63,7 +63,7 @@ class Reporter {
 
   void hand_over(const std::string& chunk) {
     if (!flush(MSG_DONTWAIT) || !send_one(static_cast<char>(kChunk) + chunk, MSG_DONTWAIT)) {
-      delete_chunk(chunk);
+      delete_recording(chunk);
       ++skipped_;
     } else if (skipped_ != 0) {
       say(kSentence, fmt::format("The samples of {} refreshes were dropped, because top was stopped or fell behind.",
@@ -117,11 +117,6 @@ class Reporter {
 }
 
 }  // namespace
-
-void delete_chunk(const std::string& path) {
-  remove_all(path);
-  remove_all(jit_folder_of(path));
-}
 
 BackgroundRecorder::BackgroundRecorder(const recorder::RecordOptions& options) : on_fatal_signal_(end_recorder) {
   std::array<int, 2> ends{};

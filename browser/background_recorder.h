@@ -32,7 +32,4 @@ class BackgroundRecorder {
   OnFatalSignal on_fatal_signal_;
 };
 
-/// With its folder.
-void delete_chunk(const std::string& path);
-
 }  // namespace jitprof::browser

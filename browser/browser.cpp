@@ -198,7 +198,7 @@ class Browser {
     } else if (key == kLeft) {
       while (entry.depth > 0 && selected()->depth >= entry.depth) --cursor_.selected;
     } else if (key == 'd' || key == 'a') {
-      const Groups::FrameGroup& group = history().groups().frames(entry.row.frames);
+      const report::Groups::FrameGroup& group = history().groups().frames(entry.row.frames);
       const symbols::FrameTable& frames = history().profile().frames;
       key == 'd' ? zoom(frames[group.frame].library)
                  : annotate(frames[has_key(SortKey::kMethod) ? group.frame : group.host]);

@@ -3,7 +3,7 @@
 #include <deque>
 #include <span>
 
-#include "browser/groups.h"
+#include "report/groups.h"
 
 namespace jitprof::browser {
 
@@ -43,7 +43,7 @@ class History {
   void add_slice(size_t most);
 
   const profile::Profile& profile() const { return profile_; }
-  const Groups& groups() const { return groups_; }
+  const report::Groups& groups() const { return groups_; }
   Whole whole(uint32_t event) const;
   /// In no order.
   std::vector<Row> rows(uint32_t event) const;
@@ -65,7 +65,7 @@ class History {
   void sum_rows(Slice& slice) const;
 
   const profile::Profile& profile_;
-  Groups groups_;
+  report::Groups groups_;
   std::deque<Slice> slices_;
 };
 

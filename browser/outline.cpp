@@ -59,8 +59,9 @@ class Outliner {
 
   // Without recursion, since stacks can be thousands deep.
   void add_row(const History::Row& row) {
-    const Groups& groups = history_.groups();
-    const Entry entry{.id = joined_id(groups.threads(row.threads).id, groups.frames(row.frames).id), .row = row};
+    const report::Groups& groups = history_.groups();
+    const Entry entry{.id = report::joined_id(groups.threads(row.threads).id, groups.frames(row.frames).id),
+                      .row = row};
     const Fold fold = fold_of(entry.id, choices_.opens_all, order_of(row).first);
     if (fold == Fold::kClosed) return outline_.entries.push_back(entry);
     add(entry, fold, history_.reaches_of(choices_.event, row));
@@ -79,7 +80,7 @@ class Outliner {
     if (!entry.is_open) return;
     const uint32_t indent = entry.indent + (entry.is_only_caller && callers.size() == 1 ? 0 : 1);
     for (auto caller = callers.rbegin(); caller != callers.rend(); ++caller) {
-      waiting_.push_back({{.id = joined_id(entry.id, history_.groups().frames(caller->frames).id),
+      waiting_.push_back({{.id = report::joined_id(entry.id, history_.groups().frames(caller->frames).id),
                            .row = {.frames = caller->frames, .total = caller->weight},
                            .depth = entry.depth + 1,
                            .indent = indent,

@@ -4,9 +4,9 @@
 #include <malloc.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "browser/annotations.h"
-#include "browser/background_recorder.h"
 #include "report/quality_text.h"
 
 namespace jitprof::browser {
@@ -31,7 +31,7 @@ RecentChunks::RecentChunks(const std::vector<report::SortKey>& keys) : keys_(key
 }
 
 void RecentChunks::add(const std::string& path, size_t most) {
-  for (; paths_.size() >= most; paths_.pop_front()) delete_chunk(paths_.front());
+  for (; paths_.size() >= most; paths_.pop_front()) delete_recording(paths_.front());
   if (reading_->chunks >= kChunksUntilRenewal) {
     reading_.emplace(keys_, no_filter_);
     for (const std::string& kept : std::exchange(paths_, {})) read(kept, most);
@@ -51,7 +51,7 @@ bool RecentChunks::read(const std::string& path, size_t most) try {
   paths_.push_back(path);
   return true;
 } catch (const Error& error) {
-  delete_chunk(path);
+  delete_recording(path);
   notes_ = printable(fmt::format("The last refresh is left out: {}. {}", error.what(), error.remedy())) + "\n";
   return false;
 }

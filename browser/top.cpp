@@ -43,7 +43,7 @@ class Live final : public Subject {
   void take_news() override {
     const BackgroundRecorder::News news = recorder_.take_news();
     for (const std::string& chunk : news.chunks) {
-      is_frozen_ ? delete_chunk(chunk) : chunks_.add(chunk, chunks_to_keep(zeroes_));
+      is_frozen_ ? delete_recording(chunk) : chunks_.add(chunk, chunks_to_keep(zeroes_));
     }
     for (const std::string& sentence : news.sentences) sentences_.push_front(sentence);
     sentences_.resize(std::min(sentences_.size(), kMostSentences));

@@ -156,11 +156,6 @@ void encode_lost_samples(Encoder& out, const perf_event_attr& attr, const LostSa
   write_word_record(out, attr, PERF_RECORD_LOST_SAMPLES, {lost.count}, id);
 }
 
-void encode_throttle(Encoder& out, const perf_event_attr& attr, uint32_t type, const Throttle& throttle,
-                     const SampleId& id) {
-  write_word_record(out, attr, type, {throttle.time, throttle.id, throttle.stream_id}, id);
-}
-
 void encode_finished_round(Encoder& out) { const RecordFrame frame(out, kFinishedRound); }
 
 }  // namespace jitprof::perfdata

@@ -20,9 +20,6 @@ void encode_fork(Encoder& out, const perf_event_attr& attr, const Task& task, co
 void encode_exit(Encoder& out, const perf_event_attr& attr, const Task& task, const SampleId& id);
 void encode_lost(Encoder& out, const perf_event_attr& attr, const Lost& lost, const SampleId& id);
 void encode_lost_samples(Encoder& out, const perf_event_attr& attr, const LostSamples& lost, const SampleId& id);
-/// `type` is PERF_RECORD_THROTTLE or PERF_RECORD_UNTHROTTLE.
-void encode_throttle(Encoder& out, const perf_event_attr& attr, uint32_t type, const Throttle& throttle,
-                     const SampleId& id);
 
 /// Promises that no later record is older than any record before the previous round's end.
 void encode_finished_round(Encoder& out);

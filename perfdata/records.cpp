@@ -172,11 +172,6 @@ std::optional<LostSamples> decode_lost_samples(Bytes record, std::endian order) 
   return if_read(in, LostSamples{.count = in.u64()});
 }
 
-std::optional<Throttle> decode_throttle(Bytes record, std::endian order) {
-  Cursor in = body_of(record, order);
-  return if_read(in, Throttle{.time = in.u64(), .id = in.u64(), .stream_id = in.u64()});
-}
-
 std::optional<SampleId> decode_sample_id(Bytes record, const perf_event_attr& attr, std::endian order) {
   const uint64_t type = attr.sample_id_all ? attr.sample_type : 0;
   const size_t size = sizeof(uint64_t) * words_of(type & kIdFields);

@@ -189,13 +189,6 @@ struct LostSamples {
   uint64_t count = 0;
 };
 
-/// THROTTLE and UNTHROTTLE.
-struct Throttle {
-  uint64_t time = 0;
-  uint64_t id = 0;
-  uint64_t stream_id = 0;
-};
-
 // Each takes a whole record of its type, header included, and gives nullopt if it is too short for its content.
 
 std::optional<Sample> decode_sample(Bytes record, const perf_event_attr& attr, std::endian order = std::endian::native);
@@ -204,7 +197,6 @@ std::optional<Comm> decode_comm(Bytes record, std::endian order = std::endian::n
 std::optional<Task> decode_task(Bytes record, std::endian order = std::endian::native);
 std::optional<Lost> decode_lost(Bytes record, std::endian order = std::endian::native);
 std::optional<LostSamples> decode_lost_samples(Bytes record, std::endian order = std::endian::native);
-std::optional<Throttle> decode_throttle(Bytes record, std::endian order = std::endian::native);
 
 /// The trailer of a kernel record that is no sample; all zeros without sample_id_all.
 std::optional<SampleId> decode_sample_id(Bytes record, const perf_event_attr& attr,

@@ -34,6 +34,7 @@ recorder = declare_dependency(
     'output/output_place.cpp',
     'process/command.cpp',
     'process/container_limits.cpp',
+    'process/jar_manifest.cpp',
     'process/jvm_list.cpp',
     'process/library_copy.cpp',
     'process/mapped_file.cpp',

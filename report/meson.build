@@ -7,11 +7,11 @@ report = declare_dependency(
   dependencies: profile,
   link_with: static_library('report',
     'annotation_text.cpp', 'annotator.cpp', 'compilations.cpp', 'jit_view.cpp', 'method_lookup.cpp',
-    'source_archive.cpp', 'source_finder.cpp',
+    'groups.cpp', 'source_finder.cpp',
     'collapsed.cpp', 'quality_text.cpp', 'record_counts.cpp', 'rows.cpp', 'sort_keys.cpp', 'table.cpp',
     'firefox.cpp', 'pprof.cpp', 'script.cpp', 'script_fields.cpp', 'script_places.cpp',
     'build_ids.cpp', 'packer.cpp', 'stream_writer.cpp', 'tar_writer.cpp',
     'comparison.cpp', 'diff.cpp', 'trace_fields.cpp',
     'flame_page.cpp', 'flame_pauses.cpp', 'flame_timeline.cpp', flame_page,
-    dependencies: [arch, libarchive, profile, dependency('minizip', static: static), dependency('nlohmann_json'),
+    dependencies: [arch, libarchive, profile, xxhash, dependency('nlohmann_json'),
       dependency('libtraceevent', include_type: 'system')]))

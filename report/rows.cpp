@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "report/groups.h"
 #include "symbols/names.h"
 
 namespace jitprof::report {
@@ -32,41 +33,28 @@ class Numbering {
 
 /// The frames that share a row.
 struct FrameGroups {
-  Numbering<std::pair<Cells, bool>> groups;  ///< the cells, with those about threads empty, and whether it is selected
-  std::vector<bool> is_jit_method;           ///< by group, going by its first frame
-  std::vector<bool> takes_charge;            ///< likewise; see Row::charged
-  std::vector<uint32_t> by_stack;
-};
-
-FrameGroups group_frames(const profile::Profile& profile, const std::vector<SortKey>& keys,
-                         const profile::Filter& filter) {
-  const FrameLabels labels(profile.frames);
-  const bool needs_host = std::ranges::count(keys, SortKey::kCompiledMethod) > 0;
-  FrameGroups result;
-  result.by_stack.reserve(profile.stacks.size());
-  std::vector<symbols::FrameId> hosts;  // by stack: the frame that its leaf is inlined into, or that leaf
-  boost::unordered_flat_map<uint64_t, uint32_t> by_frame_and_host;
-  for (const profile::Stack& stack : profile.stacks) {
-    const symbols::Frame& frame = profile.frames[stack.frame];
-    symbols::FrameId host = stack.frame;
-    if (needs_host) host = hosts.emplace_back(frame.is_inlined() ? hosts[stack.caller] : stack.frame);
-    const auto [entry, is_new] = by_frame_and_host.try_emplace(uint64_t{host} << 32 | stack.frame);
-    if (is_new) {
-      Cells cells;
-      for (const SortKey key : keys) {
-        const symbols::Frame& described = key == SortKey::kCompiledMethod ? profile.frames[host] : frame;
-        cells.push_back(is_about_thread(key) ? "" : labels.label_of(described, key));
-      }
-      entry->second = result.groups.number_of({std::move(cells), filter.selects_frame(frame)});
-      result.is_jit_method.resize(std::max<size_t>(result.is_jit_method.size(), entry->second + 1),
-                                  is_jit(frame.kind) && frame.kind != symbols::FrameKind::kStub);
-      result.takes_charge.resize(result.is_jit_method.size(),
-                                 result.is_jit_method.back() && !symbols::is_of_jdk(frame.name));
+  FrameGroups(const profile::Profile& profile, const std::vector<SortKey>& sort_keys, const profile::Filter& filter)
+      : keys(sort_keys), groups(profile, keys, filter), by_stack(groups.of_stacks()) {
+    for (uint32_t group = 0; group < groups.frame_group_count(); ++group) {
+      const symbols::Frame& frame = profile.frames[groups.frames(group).frame];
+      is_jit_method.push_back(is_jit(frame.kind) && frame.kind != symbols::FrameKind::kStub);
+      takes_charge.push_back(is_jit_method.back() && !symbols::is_of_jdk(frame.name));
     }
-    result.by_stack.push_back(entry->second);
   }
-  return result;
-}
+
+  /// Those about threads are empty.
+  Cells cells_of(uint32_t group) const {
+    Cells cells;
+    for (const SortKey key : keys) cells.push_back(is_about_thread(key) ? "" : groups.label_of(group, key));
+    return cells;
+  }
+
+  const std::vector<SortKey>& keys;
+  Groups groups;
+  std::vector<uint32_t> by_stack;
+  std::vector<bool> is_jit_method;  ///< by group, going by its first frame
+  std::vector<bool> takes_charge;   ///< likewise; see Row::charged
+};
 
 uint32_t charged_group(const profile::Profile& profile, const FrameGroups& frames, profile::StackId stack) {
   while (stack != profile::kNoStack && !frames.takes_charge[frames.by_stack[stack]])
@@ -129,7 +117,7 @@ class Calls {
 
   std::string label_of_group(uint32_t group) const {
     std::string label;
-    for (const std::string& cell : frames_.groups[group].first) {
+    for (const std::string& cell : frames_.cells_of(group)) {
       label += label.empty() || cell.empty() ? cell : "  " + cell;
     }
     return label;
@@ -144,7 +132,7 @@ class Calls {
 
 std::vector<std::vector<Row>> rows_by_event(const profile::Profile& profile, const std::vector<SortKey>& keys,
                                             const profile::Filter& filter, bool with_neighbours) {
-  const FrameGroups frames = group_frames(profile, keys, filter);
+  const FrameGroups frames(profile, keys, filter);
   profile::Totals totals(profile, frames.by_stack);
   std::optional<Calls> calls;
   if (with_neighbours && !std::ranges::all_of(keys, is_about_thread)) calls.emplace(profile, frames);
@@ -155,10 +143,10 @@ std::vector<std::vector<Row>> rows_by_event(const profile::Profile& profile, con
     std::vector<Row>& rows = tables[event];
     boost::unordered_flat_map<uint32_t, size_t> row_of_group;
     for (const profile::Total& sum : totals.sum(tallies)) {
-      const auto& [cells, is_selected] = frames.groups[sum.group];
-      if (!is_selected) continue;
+      if (!frames.groups.frames(sum.group).is_selected) continue;
       row_of_group[sum.group] = rows.size();
-      Row& row = rows.emplace_back(Row{cells, sum.self, sum.total, frames.is_jit_method[sum.group]});
+      Row& row =
+          rows.emplace_back(Row{frames.cells_of(sum.group), sum.self, sum.total, frames.is_jit_method[sum.group]});
       for (size_t column = 0; column < keys.size(); ++column) row.cells[column] += thread_cells[column];
     }
     for (const profile::Tally* tally : tallies) {

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "report/source_archive.h"
+#include "base/zip_archive.h"
 
 namespace jitprof::report {
 namespace {
@@ -37,7 +37,7 @@ std::vector<std::string> lines_of(std::string_view text) {
 
 class SourceFinder::Root {
  public:
-  explicit Root(const std::string& path) : path_(path), archive_(SourceArchive::open(path)) {
+  explicit Root(const std::string& path) : path_(path), archive_(ZipArchive::open(path)) {
     std::error_code error;
     if (fs::is_directory(path, error)) folder_ = fs::canonical(path, error);
   }
@@ -46,7 +46,7 @@ class SourceFinder::Root {
 
   std::optional<SourceText> read(const fs::path& name) {
     if (archive_) {
-      const std::optional<SourceArchive::Entry> entry = archive_->read(name);
+      const std::optional<ZipArchive::Entry> entry = archive_->read(name);
       if (!entry) return std::nullopt;
       return SourceText{fmt::format("{}!/{}", path_, entry->name), lines_of(entry->content)};
     }
@@ -54,7 +54,7 @@ class SourceFinder::Root {
     std::error_code error;
     const fs::path file = fs::canonical(folder_ / name, error);
     if (error || folder_.empty() || std::ranges::mismatch(folder_, file).in1 != folder_.end() ||
-        !fs::is_regular_file(file, error) || fs::file_size(file, error) > kMaxSourceSize) {
+        !fs::is_regular_file(file, error) || fs::file_size(file, error) > ZipArchive::kMaxEntrySize) {
       return std::nullopt;
     }
     const std::optional<std::string> content = read_file(file);
@@ -64,7 +64,7 @@ class SourceFinder::Root {
 
  private:
   std::string path_;
-  std::optional<SourceArchive> archive_;
+  std::optional<ZipArchive> archive_;
   fs::path folder_;
 };
 

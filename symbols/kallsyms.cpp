@@ -5,13 +5,17 @@
 #include <set>
 
 #include "base/file.h"
-#include "base/text.h"
 
 namespace jitprof::symbols {
 
 // A line is "ADDRESS TYPE NAME", and in a module ends with a tab and "[MODULE]".
 Kallsyms::Kallsyms(std::string text) : text_(std::move(text)) {
-  for (const std::string_view line : split(text_, "\n")) {
+  // Fresh pages cost more than the parsing, so nothing here grows by steps.
+  constexpr size_t kShortestLine = 20;
+  symbols_.reserve(text_.size() / kShortestLine);
+  for (size_t start = 0, end = 0; start < text_.size(); start = end + 1) {
+    end = std::min(text_.find('\n', start), text_.size());
+    const std::string_view line(&text_[start], end - start);
     Symbol symbol{.line = line};
     const std::string_view rest(std::from_chars(line.begin(), line.end(), symbol.address, 16).ptr, line.end());
     if (rest.size() < 4 || symbol.address == 0) continue;
@@ -25,7 +29,10 @@ Kallsyms::Kallsyms(std::string text) : text_(std::move(text)) {
   if (!std::ranges::is_sorted(symbols_, {}, &Symbol::address)) std::ranges::stable_sort(symbols_, {}, &Symbol::address);
 }
 
-std::string Kallsyms::read_running() { return read_file("/proc/kallsyms").value_or(""); }
+std::string Kallsyms::read_running() {
+  constexpr size_t kLargeList = 16 << 20;
+  return read_file("/proc/kallsyms", kLargeList).value_or("");
+}
 
 const Kallsyms::Symbol* Kallsyms::last_up_to(uint64_t address) const {
   const auto after = std::ranges::upper_bound(symbols_, address, {}, &Symbol::address);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jitdump/nested_stubs.h"
 #include "symbols/address_map.h"
 
 namespace jitprof::symbols {
@@ -15,14 +16,6 @@ constexpr int kMaxStubNeighbours = 32;
 uint64_t end_of(const Placement& placement) { return placement.address + placement.size; }
 
 bool holds(const Placement& placement, uint64_t address) { return address - placement.address < placement.size; }
-
-bool encloses(const Placement& outer, const Placement& inner) {
-  return outer.address <= inner.address && end_of(inner) <= end_of(outer);
-}
-
-bool are_nested_stubs(const Placement& one, const Placement& other) {
-  return one.is_stub && other.is_stub && (encloses(one, other) || encloses(other, one));
-}
 
 }  // namespace
 
@@ -91,7 +84,8 @@ void Timeline::end_replaced_code() {
   for (Placement& placement : placements_) {
     latest.for_each_in(placement.address, end_of(placement), [&](const auto& range) {
       Placement& earlier = *range.value;
-      if (!are_nested_stubs(earlier, placement)) earlier.ends_at = std::min(earlier.ends_at, placement.reported_at);
+      if (!jitdump::are_nested_stubs(earlier, placement))
+        earlier.ends_at = std::min(earlier.ends_at, placement.reported_at);
     });
     latest.assign(placement.address, end_of(placement), &placement);
   }
@@ -131,7 +125,7 @@ Timeline::Answer Timeline::smallest_stub(uint64_t address, uint64_t time, Answer
     const Placement* other = found;
     for (int step = 0; step < kMaxStubNeighbours; ++step) {
       other = forwards ? first_from(address, other + 1) : last_before(address, other);
-      if (other == nullptr || !are_nested_stubs(*other, *found)) break;
+      if (other == nullptr || !jitdump::are_nested_stubs(*other, *found)) break;
       if (other->ends_at > time && other->size < answer.placement->size) answer.placement = other;
     }
   }

@@ -124,9 +124,7 @@ void ChunkKeeper::apply_caps() {
       continue;
     }
     if (chunk->awaits_command) tell_(fmt::format("Deleted {} before the command got to it.", chunk->path));
-    std::error_code ignored;
-    fs::remove(chunk->path, ignored);
-    fs::remove_all(jit_folder_of(chunk->path), ignored);
+    delete_recording(chunk->path);
     chunk = chunks_.erase(chunk);
   }
 }

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <filesystem>
-
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/host.h"
@@ -119,10 +117,7 @@ uint64_t Output::abandon() {
   const uint64_t lost = counts().samples - written_samples_;
   totals_.unwritten += lost;
   // On a full disk, empty chunks must not push the good ones past the cap.
-  if (std::error_code ignored; keeper_ && written_samples_ == 0) {
-    std::filesystem::remove(path(), ignored);
-    std::filesystem::remove_all(jit_folder(), ignored);
-  }
+  if (keeper_ && written_samples_ == 0) delete_recording(path());
   close();
   return lost;
 }

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "recorder/process/jar_manifest.h"
 #include "recorder/process/mapped_file.h"
 #include "recorder/process/proc_files.h"
 #include "symbols/process_table.h"
@@ -110,11 +111,16 @@ std::vector<RunningJvm> running_jvms() {
 uint32_t find_jvm(const std::string& name) {
   std::vector<RunningJvm> jvms;
   std::string others;
-  for (const RunningJvm& jvm : running_jvms()) {
-    const std::string main_name = jvm.main_name();
-    if (is_called(main_name, name)) jvms.push_back(jvm);
-    others += fmt::format("\n  {}  {}", jvm.pid, printable(main_name));
+  const std::vector<RunningJvm> all = running_jvms();
+  std::ranges::copy_if(all, std::back_inserter(jvms),
+                       [&](const RunningJvm& jvm) { return is_called(jvm.main_name(), name); });
+  if (jvms.empty()) {
+    std::ranges::copy_if(all, std::back_inserter(jvms), [&](const RunningJvm& jvm) {
+      return std::ranges::any_of(main_classes_of_jar(jvm.pid, jvm.main_name()),
+                                 [&](const std::string& main_class) { return is_called(main_class, name); });
+    });
   }
+  for (const RunningJvm& jvm : all) others += fmt::format("\n  {}  {}", jvm.pid, printable(jvm.main_name()));
   if (jvms.size() == 1) return jvms.front().pid;
   if (jvms.empty())
     throw Error(fmt::format("no JVM runs {}", name), others.empty() ? "Start it, or run jitprof as its user."

@@ -28,7 +28,8 @@ std::optional<RunningJvm> jvm_in(uint32_t pid);
 /// Those that this user may look into.
 std::vector<RunningJvm> running_jvms();
 
-/// The one JVM with this main class, given with or without its package, or this jar. Throws Error.
+/// The one JVM with this main class, given with or without its package, or this jar; failing that, the one whose jar
+/// has this main class. Throws Error.
 uint32_t find_jvm(const std::string& name);
 
 /// The version in the release file of the JDK that holds `path`, under the process's root; empty if unknown.

@@ -147,10 +147,6 @@ TEST_CASE("records about processes decode to what was encoded") {
     out.clear();
     encode_lost_samples(out, attr, {.count = 7}, id);
     CHECK(decode_lost_samples(out.view(), order).value().count == 7);
-
-    out.clear();
-    encode_throttle(out, attr, PERF_RECORD_THROTTLE, {.time = 8, .id = 9, .stream_id = 10}, id);
-    CHECK(decode_throttle(out.view(), order).value().stream_id == 10);
   }
 }
 

@@ -1,4 +1,5 @@
 #include <doctest/doctest.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -188,6 +189,22 @@ TEST_CASE("ps lists JVMs, and -p takes a main class") {
   CHECK(std::ranges::count(result.out, '\n') == 2);
   CHECK(contains(result.err, "no JVM runs Other"));
   check_worker(exported_stacks(scratch));
+}
+
+TEST_CASE("-p takes the class that a jar's manifest names") {
+  SKIP_UNLESS(has_namespaces(), "namespaces cannot be made");
+  const Jdk& jdk = jdks().front();
+  const std::string java = jdk.java();
+  const Scratch scratch;
+  // Too long for one line of a manifest.
+  const std::string start_class = std::string(70, 'p') + ".Application";
+  scratch.write("manifest", "Main-Class: Service\nStart-Class: " + start_class + "\n");
+  const Result result = scratch.run(
+      in_namespaces(fmt::format("{} cfm shop.jar manifest -C {} .\n", jdk.tool("jar"),
+                                quote(build_path(fmt::format("classes/{}", jdk.version)))) +
+                    start_service(java + "-jar ./shop.jar") + "for name in shop Service Application " + start_class +
+                    " Other; do jitprof stat -e task-clock -p $name true 2>/dev/null; echo $?; done" + kStopService));
+  CHECK(result.out == "0\n0\n0\n0\n125\n");
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include "report/sort_keys.h"
 
-namespace jitprof::browser {
+namespace jitprof::report {
 
 /// Numbers the frames and the threads that share a row, while a profile grows. Labels are made only when asked for.
 class Groups {
@@ -21,25 +21,26 @@ class Groups {
   };
 
   /// All three must outlive this object.
-  Groups(const profile::Profile& profile, const std::vector<report::SortKey>& keys, const profile::Filter& filter)
+  Groups(const profile::Profile& profile, const std::vector<SortKey>& keys, const profile::Filter& filter)
       : profile_(profile), keys_(keys), filter_(filter) {}
 
   /// The group of each of the profile's stacks, going by its leaf.
   std::vector<uint32_t> of_stacks();
   uint32_t of_thread(const profile::Thread& thread);
 
+  size_t frame_group_count() const { return frames_.size(); }
   const FrameGroup& frames(uint32_t group) const { return frames_[group]; }
   const ThreadGroup& threads(uint32_t group) const { return threads_[group]; }
   /// For a key that is not about threads.
-  std::string label_of(uint32_t frame_group, report::SortKey key) const;
+  std::string label_of(uint32_t frame_group, SortKey key) const;
 
  private:
   uint32_t of_frame(symbols::FrameId frame, symbols::FrameId host);
 
   const profile::Profile& profile_;
-  const std::vector<report::SortKey>& keys_;
+  const std::vector<SortKey>& keys_;
   const profile::Filter& filter_;
-  std::optional<report::FrameLabels> labels_;
+  std::optional<FrameLabels> labels_;
   size_t labelled_frames_ = 0;
   std::vector<FrameGroup> frames_;
   std::vector<ThreadGroup> threads_;
@@ -51,4 +52,4 @@ class Groups {
 /// An id for `part` within `whole`.
 uint64_t joined_id(uint64_t whole, uint64_t part);
 
-}  // namespace jitprof::browser
+}  // namespace jitprof::report

@@ -5,16 +5,16 @@
 #include <optional>
 #include <string>
 
-namespace jitprof::report {
+namespace jitprof {
 
-/// Many times the largest generated sources.
-inline constexpr size_t kMaxSourceSize = 64 << 20;
-
-/// A source jar or a JDK's src.zip.
-class SourceArchive {
+/// A jar, or a JDK's src.zip.
+class ZipArchive {
  public:
+  /// Many times the largest generated sources.
+  static constexpr size_t kMaxEntrySize = 64 << 20;
+
   /// Nullopt if the path is no regular file, or no zip file.
-  static std::optional<SourceArchive> open(const std::string& path);
+  static std::optional<ZipArchive> open(const std::string& path);
 
   struct Entry {
     std::string name;
@@ -29,10 +29,10 @@ class SourceArchive {
     uint64_t offset;
   };
 
-  explicit SourceArchive(void* zip);
+  explicit ZipArchive(void* zip);
 
   std::unique_ptr<void, int (*)(void*)> zip_;
   std::map<std::string, Place> places_;
 };
 
-}  // namespace jitprof::report
+}  // namespace jitprof

@@ -1,20 +1,20 @@
-#include "report/source_archive.h"
+#include "base/zip_archive.h"
 
 #include <sys/stat.h>
 #include <unzip.h>
 
 #include <array>
 
-namespace jitprof::report {
+namespace jitprof {
 
-std::optional<SourceArchive> SourceArchive::open(const std::string& path) {
+std::optional<ZipArchive> ZipArchive::open(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   unzFile zip = unzOpen64(path.c_str());
-  return zip == nullptr ? std::nullopt : std::optional(SourceArchive(zip));
+  return zip == nullptr ? std::nullopt : std::optional(ZipArchive(zip));
 }
 
-SourceArchive::SourceArchive(void* zip) : zip_(zip, unzClose) {
+ZipArchive::ZipArchive(void* zip) : zip_(zip, unzClose) {
   std::array<char, 4096> buffer{};
   for (int status = unzGoToFirstFile(zip); status == UNZ_OK; status = unzGoToNextFile(zip)) {
     if (unzGetCurrentFileInfo64(zip, nullptr, buffer.data(), buffer.size() - 1, nullptr, 0, nullptr, 0) != UNZ_OK)
@@ -28,7 +28,7 @@ SourceArchive::SourceArchive(void* zip) : zip_(zip, unzClose) {
   }
 }
 
-std::optional<SourceArchive::Entry> SourceArchive::read(const std::string& name) {
+std::optional<ZipArchive::Entry> ZipArchive::read(const std::string& name) {
   const auto place = places_.find(name);
   if (place == places_.end() || unzSetOffset64(zip_.get(), place->second.offset) != UNZ_OK ||
       unzOpenCurrentFile(zip_.get()) != UNZ_OK) {
@@ -37,7 +37,7 @@ std::optional<SourceArchive::Entry> SourceArchive::read(const std::string& name)
   Entry entry{place->second.name};
   std::array<char, 1 << 16> buffer{};
   int size = 0;
-  while (entry.content.size() <= kMaxSourceSize &&
+  while (entry.content.size() <= kMaxEntrySize &&
          (size = unzReadCurrentFile(zip_.get(), buffer.data(), buffer.size())) > 0) {
     entry.content.append(buffer.data(), size);
   }
@@ -45,4 +45,4 @@ std::optional<SourceArchive::Entry> SourceArchive::read(const std::string& name)
   return is_whole ? std::optional(std::move(entry)) : std::nullopt;
 }
 
-}  // namespace jitprof::report
+}  // namespace jitprof

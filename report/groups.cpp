@@ -1,11 +1,9 @@
-#include "browser/groups.h"
+#include "report/groups.h"
 
 #include <xxhash.h>
 
-namespace jitprof::browser {
+namespace jitprof::report {
 namespace {
-
-using report::SortKey;
 
 uint64_t with_text(uint64_t id, std::string_view text) { return XXH3_64bits_withSeed(text.data(), text.size(), id); }
 
@@ -63,4 +61,4 @@ std::string Groups::label_of(uint32_t frame_group, SortKey key) const {
   return labels_->label_of(profile_.frames[key == SortKey::kCompiledMethod ? group.host : group.frame], key);
 }
 
-}  // namespace jitprof::browser
+}  // namespace jitprof::report
