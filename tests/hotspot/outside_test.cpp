@@ -222,9 +222,10 @@ TEST_CASE("under each collector, threads have their whole names and the counter 
       INFO("JDK ", jdk.version, " ", collector);
       const bool is_z = contains(collector, "UseZGC");
       const bool is_concurrent = is_z || contains(collector, "Shenandoah");
+      // ZGC's first cycle, which hides names, starts when a tenth of the heap is used.
+      const char* concurrent_heap = is_z ? "-Xms128m -Xmx1g " : "-Xms128m -Xmx128m ";
       WatchedJvm watched(
-          jdk,
-          (is_concurrent ? "-Xms128m -Xmx128m " : "-Xms64m -Xmx64m -Xmn8m -XX:MaxTenuringThreshold=0 ") + collector);
+          jdk, (is_concurrent ? concurrent_heap : "-Xms64m -Xmx64m -Xmn8m -XX:MaxTenuringThreshold=0 ") + collector);
       check_thread_names(watched, is_z);
       check_freeing_counter(watched, !is_concurrent && !(jdk.version == 8 && contains(collector, "G1")));
     }
