@@ -1,4 +1,4 @@
-"""Real launches of the gate, from which comparisons of ten pairs are drawn."""
+"""Real launches of the gate, from which comparisons of its default size are drawn."""
 
 import json
 import math
@@ -22,8 +22,9 @@ from bench.profilers import JITPROF
 from bench.service import WITHOUT_PERF_EVENTS
 
 PAIRS = 10
-# Student's t for 18 degrees of freedom, one-sided at 5%.
-CRITICAL_T = 1.734
+PAIRS_ON_TIMERS = 20
+# Student's t for that many launches a side, one-sided at 5%.
+CRITICAL_T = {PAIRS: 1.734, PAIRS_ON_TIMERS: 1.686}
 THRESHOLD = 1.10
 THRESHOLD_SHARE = 0.05
 
@@ -108,10 +109,10 @@ def launch_pool(
     return [(Launch(base), Launch(head)) for base, head in zip(bases, heads)]
 
 
-def draw(pairs: Pairs, count: int, is_same_code: bool) -> list[Pairs]:
+def draw(pairs: Pairs, count: int, is_same_code: bool, size: int = PAIRS) -> list[Pairs]:
     """With the same code on both sides, either launch of a pair can stand for base."""
     chance = random.Random(1)
-    drawn = [chance.sample(pairs, PAIRS) for _ in range(count)]
+    drawn = [chance.sample(pairs, size) for _ in range(count)]
     return [[(b, a) if is_same_code and chance.random() < 0.5 else (a, b) for a, b in each] for each in drawn]
 
 
@@ -128,8 +129,8 @@ def judge(pairs: Pairs) -> Outcome:
 def t_test_alarms(pairs: Pairs) -> bool:
     """Usual practice: a one-sided t-test at 5% on the total time."""
     base, head = ([launch.cpu_per_work for launch in side] for side in zip(*pairs))
-    error = math.sqrt((statistics.variance(base) + statistics.variance(head)) / PAIRS)
-    return statistics.fmean(head) - statistics.fmean(base) > CRITICAL_T * error
+    error = math.sqrt((statistics.variance(base) + statistics.variance(head)) / len(pairs))
+    return statistics.fmean(head) - statistics.fmean(base) > CRITICAL_T[len(pairs)] * error
 
 
 def threshold_alarms(pairs: Pairs) -> bool:

@@ -11,12 +11,15 @@
 #include "gate/launcher.h"
 #include "gate/verdict_files.h"
 #include "gate/verdict_text.h"
+#include "recorder/events/event_opener.h"
 
 namespace jitprof::cli {
 namespace {
 
 constexpr int kErrorStatus = 2;
 constexpr uint64_t kRunsForTime = 10;
+/// Timers fire once a kernel tick, which is a third to a thirtieth of the usual rate.
+constexpr uint64_t kRunsOnTimers = 20;
 constexpr uint64_t kRunsForBytes = 3;
 constexpr gate::MinimumEffects kDefaults;
 
@@ -37,6 +40,11 @@ struct Arguments {
   std::string junit;
   std::string flame;
 };
+
+uint64_t default_runs(const std::string& event) {
+  if (event == "alloc") return kRunsForBytes;
+  return event != "lock" && recorder::event_access() == recorder::EventAccess::kNone ? kRunsOnTimers : kRunsForTime;
+}
 
 void check_launch_options(const gate::LaunchOptions& launch) {
   if (launch.commands[0].empty() || launch.commands[1].empty()) {
@@ -68,7 +76,7 @@ gate::Recordings recordings_of(const Arguments& arguments) {
   if (has_sets) return {gate::find_recordings(arguments.recorded[0]), gate::find_recordings(arguments.recorded[1])};
   if (arguments.judged_folder.empty()) {
     gate::LaunchOptions launch = arguments.launch;
-    launch.runs = arguments.runs.value_or(launch.event == "alloc" ? kRunsForBytes : kRunsForTime);
+    launch.runs = arguments.runs.value_or(default_runs(launch.event));
     check_launch_options(launch);
     gate::launch_all(launch);
   }
@@ -131,7 +139,8 @@ Verb gate_verb() {
           {
               {"--base", &launch.commands[0], "CMD", "The shell command that runs the code before the change"},
               {"--head", &launch.commands[1], "CMD", "The one that runs the changed code"},
-              {"--runs", &arguments->runs, "N", "Launches a side; by default 10, or 3 with -e alloc"},
+              {"--runs", &arguments->runs, "N",
+               "Launches a side; by default 10, 20 without perf events, or 3 with -e alloc"},
               {"--work-pattern", &launch.patterns.work, "REGEX", "Output whose first group counts the work done"},
               {"--work-file", &launch.work_file, "FILE", "A file into which each launch writes that count"},
               {"--warm-pattern", &launch.patterns.warm, "REGEX", "The line of output that ends the warm-up"},

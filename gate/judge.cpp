@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "gate/blame.h"
 #include "gate/moved_cost.h"
@@ -11,11 +12,13 @@ namespace {
 
 using Kind = Finding::Kind;
 
-// The allowances for a false alarm, shared out among benchmarks and methods by Bonferroni's rule. That of methods can
-// be larger than the 1% that is aimed at, since callers and callees rise together and two more witnesses must agree.
-// That of totals doubles in simulation, since the more exact of two tests is used.
+// The allowances for a false alarm, shared out among benchmarks and methods by Bonferroni's rule; 1% in all is aimed
+// at. That of totals doubles in simulation, since the more exact of two tests is used. About 0.6 of that of methods
+// comes true, since callers and callees rise together and two more witnesses must agree.
 constexpr double kFalseTotals = 0.002;
-constexpr double kFalseMethods = 0.03;
+constexpr double kFalseMethods = 0.01;
+/// What may be shared out where most methods are too steady to use their part.
+constexpr double kMostShared = 0.03;
 /// The chance that a change of just the minimum effect passes. Each must be ruled out, so these do not add up.
 constexpr double kFalsePass = 0.05;
 constexpr double kMiss = 0.1;
@@ -46,6 +49,7 @@ class BenchmarkJudge {
   Finding finding_of(std::string_view method, double base_share, const Difference& change, double least,
                      double risk) const;
   Finding judge_total() const;
+  std::vector<double> risks_for(const std::vector<MethodId>& judged) const;
   Finding judge_method(MethodId id, double risk) const;
   void add_deepest(const std::vector<Finding>& findings, Kind kind);
   double least_for(const MethodCosts::Method& method) const {
@@ -93,6 +97,28 @@ Finding BenchmarkJudge::judge_total() const {
   for (double* value : {&total.effect.estimate, &total.effect.lower, &total.effect.upper, &total.visible})
     *value = std::expm1(*value);
   return total;
+}
+
+// Chance seldom takes a steady method as far as its minimum effect. What it leaves of its part goes to the others.
+std::vector<double> BenchmarkJudge::risks_for(const std::vector<MethodId>& judged) const {
+  constexpr double kStep = 0.95;
+  double stakes = 0;
+  for (const MethodId id : judged) stakes += stake_in(costs_.methods()[id]);
+  std::vector<double> risks;
+  std::vector<double> usable;
+  for (const MethodId id : judged) {
+    const MethodCosts::Method& method = costs_.methods()[id];
+    const Difference change = yardstick_.steady_change(method.total);
+    risks.push_back(allowance_ * kMostShared * stake_in(method) / stakes);
+    usable.push_back(change.risk_of(least_for(method) - change.margin(kFalsePass)));
+  }
+  const auto used = [&] {
+    return std::transform_reduce(risks.begin(), risks.end(), usable.begin(), 0.0, std::plus(), std::ranges::min);
+  };
+  while (used() > allowance_ * kFalseMethods) {
+    for (double& risk : risks) risk *= kStep;
+  }
+  return risks;
 }
 
 Finding BenchmarkJudge::judge_method(MethodId id, double risk) const {
@@ -163,12 +189,12 @@ void BenchmarkJudge::run() {
     if (mean(costs_.methods()[id].total.values) >= minimum_.method_of_total / 3) judged.push_back(id);
   }
   result.methods_judged = judged.size();
-  double stakes = 0;
-  for (const MethodId id : judged) stakes += stake_in(costs_.methods()[id]);
+  const std::vector<double> risks = risks_for(judged);
   std::vector<Finding> findings(costs_.methods().size());
   double hardest = 0;
-  for (const MethodId id : judged) {
-    findings[id] = judge_method(id, allowance_ * kFalseMethods * stake_in(costs_.methods()[id]) / stakes);
+  for (size_t index = 0; index < judged.size(); ++index) {
+    const MethodId id = judged[index];
+    findings[id] = judge_method(id, risks[index]);
     const double hardness = findings[id].visible / least_for(costs_.methods()[id]);
     if (is_platform(costs_.methods()[id]) || hardness <= hardest) continue;
     hardest = hardness;

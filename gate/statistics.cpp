@@ -51,6 +51,10 @@ double Difference::margin(double risk) const {
   return error * quantile(complement(boost::math::students_t(degrees_of_freedom), risk));
 }
 
+double Difference::risk_of(double margin) const {
+  return error > 0 ? cdf(complement(boost::math::students_t(degrees_of_freedom), margin / error)) : 0;
+}
+
 double Difference::growth_for(double wanted, double risk) const {
   if (wanted <= 0) return INFINITY;
   const auto needed_with = [&](double growth) {

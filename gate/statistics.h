@@ -29,6 +29,8 @@ struct Difference {
   double lower(double risk) const { return estimate - margin(risk); }
   double upper(double risk) const { return estimate + margin(risk); }
   double margin(double risk) const;
+  /// The inverse of margin().
+  double risk_of(double margin) const;
 
   /// The factor by which the launches would have to grow for `margin(risk)` to be `wanted`; infinite if none does it.
   double growth_for(double wanted, double risk) const;

@@ -11,7 +11,9 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from bench.gate_pool import Outcome, Pairs, draw, judge, launch_pool, t_test_alarms, threshold_alarms
+from bench.gate_pool import (
+    PAIRS, PAIRS_ON_TIMERS, Outcome, Pairs, draw, judge, launch_pool, t_test_alarms, threshold_alarms,
+)
 from bench.gate_programs import EVERYTHING, FASTER, METHOD, PROGRAMS, REFACTORED, SAME, SYSTEM_CALLS, Program
 from bench.session import Session
 from bench.table import AtLeast, Row, Under
@@ -55,9 +57,10 @@ def rate_rows(
 def trials_of(session: Session, change: str, is_noisy: bool = False, on_timers: bool = False) -> list[Trial]:
     pool = Path(os.environ.get("JITPROF_BENCH_GATE_POOL", session.folder / "gate")).absolute()
     trials: list[Trial] = []
+    size = PAIRS_ON_TIMERS if on_timers else PAIRS
     for program in PROGRAMS:
-        pairs = launch_pool(pool, program, change, session.jdks[-1], max(session.runs, 10), is_noisy, on_timers)
-        drawn = draw(pairs, SAME_CODE_COMPARISONS if change == SAME else CHANGE_COMPARISONS, change == SAME)
+        pairs = launch_pool(pool, program, change, session.jdks[-1], max(session.runs, size), is_noisy, on_timers)
+        drawn = draw(pairs, SAME_CODE_COMPARISONS if change == SAME else CHANGE_COMPARISONS, change == SAME, size)
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
             trials += [(program, each, outcome) for each, outcome in zip(drawn, threads.map(judge, drawn))]
     return trials

@@ -1,4 +1,7 @@
-"""The gate's false alarms and catches where perf_event_open is refused. The method is that of `gate`."""
+"""The gate's false alarms and catches where perf_event_open is refused.
+
+The method is that of `gate`, with the twenty pairs of launches that are the default there.
+"""
 
 from collections.abc import Iterator
 
@@ -7,7 +10,7 @@ from bench.measures.gate import alarms, names_planted, passes, rate_rows, trials
 from bench.session import Session
 from bench.table import Row, Under
 
-RUNS = 12
+RUNS = 24
 
 
 def rows(session: Session) -> Iterator[Row]:

@@ -119,6 +119,14 @@ TEST_CASE("the same code passes, also on a host whose speed drifts") {
   CHECK(verdicts[Verdict::kPass] >= 190);
 }
 
+TEST_CASE("launches with so few samples that chance passes the minimum effect seldom raise an alarm") {
+  const Costs sparse = scaled(kProgram, "App", 0.05);
+  int alarms = 0;
+  for (uint32_t seed = 0; seed < 1000; ++seed)
+    alarms += judged(sparse, sparse, {.seed = seed}).regressions.empty() ? 0 : 1;
+  CHECK(alarms <= 10);
+}
+
 TEST_CASE("the deepest method that explains a rise is blamed, and nothing else") {
   CHECK(blamed(scaled(kProgram, "App.price", 2)) == "App.price");
   CHECK(blamed(scaled(kProgram, "Table.put", 2)) == "Table.put");

@@ -68,6 +68,12 @@ TEST_CASE("-e alloc judges bytes, in three launches a side") {
   CHECK(contains(scratch.read("page.html"), R"("unit":"bytes")"));
 }
 
+TEST_CASE("without perf events, each side gets twenty launches") {
+  const Scratch scratch;
+  scratch.run(quote(build_path("bench/without_perf_events")) + " jitprof gate --base true --head true");
+  CHECK(scratch.output_of("ls jitprof-gate/head/*.data | wc -l") == "20\n");
+}
+
 TEST_CASE("a command that runs by the clock is asked for a count, and too few samples are no pass") {
   const Scratch scratch;
   const Result result = scratch.run("jitprof gate --runs 3 --base 'sleep 0.3' --head 'sleep 0.3'");
