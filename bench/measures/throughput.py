@@ -1,8 +1,9 @@
 """The requests per second that the HTTP sample loses to an attached profiler at 99 Hz, on the newest JDK.
 
-One warm JVM serves wrk on loopback in one-second rounds: with no profiler, with jitprof, with its timers and with the
-peer, in rotating order. The loss is the mean over the rounds, and its standard error is in the row's name. The load and
-the recorder share the JVM's CPUs.
+One warm JVM serves wrk on loopback in three-second rounds: with no profiler, with jitprof, with its timers and with the
+peer, in rotating order. Each round is a new attach, and its first second, in which the recorder reads all hot code, has
+rows of its own. The loss is the mean over the rounds, and its standard error is in the row's name. The load and the
+recorder share the JVM's CPUs.
 """
 
 import math
@@ -21,7 +22,8 @@ from bench.service import ALLOWS_AGENTS, WITHOUT_PERF_EVENTS, Process
 from bench.session import Session
 from bench.table import Row, Under
 
-RUNS = 40
+RUNS = 30
+PHASES = {"first second": 1, "after that": 2}
 
 
 @contextmanager
@@ -63,21 +65,23 @@ def rows(session: Session) -> Iterator[Row]:
             "perf events": lambda: under_jitprof(jvm, folder),
             "timers": lambda: under_jitprof(jvm, folder, [WITHOUT_PERF_EVENTS]),
         }
-        peers_loss: Figure = 0
+        absence: Figure = 0
         try:
             peer("ASYNC_PROFILER")
             settings["peer"] = lambda: under_peer(jvm, folder)
         except NoResult as reason:
-            peers_loss = reason
+            absence = reason
         names = list(settings)
-        rates: dict[str, list[float]] = {name: [] for name in names}
+        rates: dict[str, dict[str, list[float]]] = {phase: {name: [] for name in names} for phase in PHASES}
         for turn in range(max(session.runs, 2)):
             for name in (names[(turn + place) % len(names)] for place in range(len(names))):
                 with settings[name]():
-                    report = run(["wrk", "-t1", "-c4", "-d1", url], folder).out
-                rates[name].append(float(find(r"Requests/sec: *([\d.]+)", report)))
-    if "peer" in rates:
-        peers_loss = loss(rates["alone"], rates["peer"])[0]
-    for name in ("perf events", "timers"):
-        mean, error = loss(rates["alone"], rates[name])
-        yield Row(f"throughput lost at 99 Hz: {name}, ±{error:.1f}", "%", mean, Under(1), "async-profiler", peers_loss)
+                    for phase, seconds in PHASES.items():
+                        report = run(["wrk", "-t1", "-c4", f"-d{seconds}", url], folder).out
+                        rates[phase][name].append(float(find(r"Requests/sec: *([\d.]+)", report)))
+    for phase, own in rates.items():
+        peers_loss = loss(own["alone"], own["peer"])[0] if "peer" in own else absence
+        for name in ("perf events", "timers"):
+            mean, error = loss(own["alone"], own[name])
+            title = f"throughput lost at 99 Hz, {phase}: {name}, ±{error:.1f}"
+            yield Row(title, "%", mean, Under(1), "async-profiler", peers_loss)
