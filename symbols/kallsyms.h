@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,19 +23,28 @@ class Kallsyms {
   /// The running kernel's list, which it takes some 50 ms to print.
   static std::string read_running();
 
-  bool empty() const { return symbols_.empty(); }
-  /// Null outside code.
-  const Symbol* at(uint64_t address) const;
-  const Symbol* named(std::string_view name) const;
+  bool empty() const { return lines_.empty(); }
+  /// Nullopt outside code.
+  std::optional<Symbol> at(uint64_t address) const;
+  std::optional<Symbol> named(std::string_view name) const;
 
   /// A list that gives the same answers for these addresses, and for the name _text.
   std::string excerpt(const std::vector<uint64_t>& addresses) const;
 
  private:
-  const Symbol* last_up_to(uint64_t address) const;
+  /// Small, since fresh pages for 100,000 of them cost more than the parsing.
+  struct Line {
+    uint64_t address;
+    uint32_t start;
+    uint32_t size;
+  };
+
+  Symbol symbol_on(const Line& line) const;
+  const Line* last_up_to(uint64_t address) const;
+  const Line* line_of(std::string_view name) const;
 
   std::string text_;
-  std::vector<Symbol> symbols_;  ///< by address
+  std::vector<Line> lines_;  ///< by address
 };
 
 }  // namespace jitprof::symbols

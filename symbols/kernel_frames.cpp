@@ -40,7 +40,7 @@ std::string_view KernelFrames::read_symbols(const Process& kernel) {
   symbols_ = kept_.empty() ? &store_.running_kernel() : &kept_;
   const std::string anchor_name = image->file->path.substr(kKernelLibrary.size());
   anchor_ = symbols_->named(anchor_name.empty() ? "_text" : anchor_name);
-  if (anchor_ == nullptr) {
+  if (!anchor_) {
     notes_.add("/proc/kallsyms hides the kernel's symbols. Run as root, or: sysctl kernel.kptr_restrict=0");
     return "kernel symbols hidden";
   }
@@ -56,15 +56,14 @@ FrameId KernelFrames::frame_at(const Process& kernel, uint64_t address) {
   if (!failure_->empty()) return frames_.intern_unnamed(*failure_, FrameKind::kKernel, library);
 
   // Each load of a module gets its own address, so it is named only if it still lies where it lay.
-  const Kallsyms::Symbol* symbol = symbols_->at(asked_.emplace_back(address + shift_));
-  const bool fits =
-      symbol != nullptr && (is_module ? shift_ == 0 && symbol->module == library : symbol->module.empty());
+  const std::optional<Kallsyms::Symbol> symbol = symbols_->at(asked_.emplace_back(address + shift_));
+  const bool fits = symbol && (is_module ? shift_ == 0 && symbol->module == library : symbol->module.empty());
   if (!fits) return frames_.intern_unnamed("no kernel symbol", FrameKind::kKernel, library);
   return frames_.intern({.name = symbol->name, .library = library, .kind = FrameKind::kKernel});
 }
 
 std::string KernelFrames::used_symbols() const {
-  return anchor_ == nullptr ? "" : std::string(anchor_->line) + "\n" + symbols_->excerpt(asked_);
+  return !anchor_ ? "" : std::string(anchor_->line) + "\n" + symbols_->excerpt(asked_);
 }
 
 }  // namespace jitprof::symbols

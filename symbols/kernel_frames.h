@@ -24,7 +24,7 @@ class KernelFrames {
   FrameId frame_at(const Process& kernel, uint64_t address);
   /// For an address that frame_at() has named.
   uint64_t offset_in_function(uint64_t address) const {
-    return address + shift_ - symbols_->at(address + shift_)->address;
+    return address + shift_ - symbols_->at(address + shift_).value().address;
   }
   /// A list that gives the same answers as frame_at() has given.
   std::string used_symbols() const;
@@ -41,7 +41,7 @@ class KernelFrames {
   std::optional<std::string_view> failure_;  ///< nullopt before the first address
   Kallsyms kept_;
   const Kallsyms* symbols_ = nullptr;
-  const Kallsyms::Symbol* anchor_ = nullptr;
+  std::optional<Kallsyms::Symbol> anchor_;
   std::vector<uint64_t> asked_;  ///< addresses in the list
   uint64_t shift_ = 0;           ///< from the recorded addresses to the list's; each boot picks them at random
 };
