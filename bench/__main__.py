@@ -1,6 +1,7 @@
 import argparse
 import importlib
 import pkgutil
+import signal
 import sys
 import tempfile
 import time
@@ -37,6 +38,8 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def main() -> int:
+    # Measures end programs with SIGINT, which a shell's background job would have them ignore.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     arguments = parse_arguments()
     jdks = find_jdks()
     if arguments.jdk:

@@ -86,8 +86,8 @@ uint64_t CodeMapper::collect_lookups(const perfdata::Sample& sample, const symbo
   const auto add = [&](uint64_t address, bool is_call) {
     if (address >= kUserLimit) return;
     const symbols::JitHit& hit = resolve(sample, process.version, address);
-    until = std::min(until,
-                     hit.code != nullptr || (until != 0 && process.file_at(address) != nullptr) ? hit.holds_until : 0);
+    until = std::min(until, hit.holds_until);
+    if (until != 0 && hit.code == nullptr && process.file_at(address) == nullptr) until = 0;
     // perf looks up a return address as it is. One that lies past its code is mapped to the call's last byte.
     const bool is_past_end = is_call && hit.code != nullptr && address + 1 == hit.start + hit.code->load->code.size();
     lookups_.push_back({address + is_call, {hit.code, hit.start + is_past_end}, is_past_end});

@@ -34,11 +34,6 @@ struct Place {
   bool operator==(const Place&) const = default;
 };
 
-Place place_of(uint32_t pid, CodeAddress address) {
-  return {uint64_t{address.space == AddressSpace::kUser ? pid : 0} << 8 | static_cast<uint8_t>(address.space),
-          address.value};
-}
-
 struct PlaceHash {
   size_t operator()(const Place& place) const { return place.position + place.owner * 0x9E37'79B9'7F4A'7C15; }
 };
@@ -70,7 +65,8 @@ class Resolver::Implementation {
 
   const Meaning& meaning_at(uint32_t pid, const Process& process, uint64_t time, CodeAddress address) {
     const bool is_user = address.space == AddressSpace::kUser;
-    Meaning& meaning = meanings_[place_of(pid, address)];
+    const uint64_t owner = uint64_t{is_user ? pid : 0} << 8 | static_cast<uint8_t>(address.space);
+    Meaning& meaning = meanings_[{owner, address.value}];
     if (time < meaning.from || time >= meaning.until || (is_user && meaning.version != process.version)) {
       meaning = look_up(pid, process, time, address);
     }

@@ -19,7 +19,8 @@ from bench.session import Session
 from bench.table import AtLeast, Row, Under
 
 RUNS = 12
-SAME_CODE_COMPARISONS = 60
+# With 60 for each program, a rate of 1% could not be told from one of 0.5%.
+SAME_CODE_COMPARISONS = 200
 CHANGE_COMPARISONS = 20
 
 Trial = tuple[Program, Pairs, Outcome]

@@ -110,7 +110,6 @@ std::vector<RunningJvm> running_jvms() {
 
 uint32_t find_jvm(const std::string& name) {
   std::vector<RunningJvm> jvms;
-  std::string others;
   const std::vector<RunningJvm> all = running_jvms();
   std::ranges::copy_if(all, std::back_inserter(jvms),
                        [&](const RunningJvm& jvm) { return is_called(jvm.main_name(), name); });
@@ -120,6 +119,7 @@ uint32_t find_jvm(const std::string& name) {
                                  [&](const std::string& main_class) { return is_called(main_class, name); });
     });
   }
+  std::string others;
   for (const RunningJvm& jvm : all) others += fmt::format("\n  {}  {}", jvm.pid, printable(jvm.main_name()));
   if (jvms.size() == 1) return jvms.front().pid;
   if (jvms.empty())
