@@ -89,8 +89,8 @@ struct ManyThreads {
 };
 
 struct SamplesByThread : Stage {
-  std::map<uint32_t, int> samples;
-  void on_sample(uint32_t, const perfdata::Sample& sample) override { ++samples[sample.tid]; }
+  std::map<uint64_t, std::map<uint32_t, int>> samples;  ///< by instruction and thread
+  void on_sample(uint32_t, const perfdata::Sample& sample) override { ++samples[sample.ip][sample.tid]; }
   void on_record(Bytes record) override { CHECK(perfdata::header_of(record).type != PERF_RECORD_LOST); }
 };
 
@@ -113,11 +113,12 @@ TEST_CASE("threads that start while a process's events are opened are sampled ex
     events.after_poll(waited);
     merge_by_time(sources, now_ns(), stage);
   }
-  // A spawner takes faults on the stacks that it prepares.
+  // Threads take other faults too, and many under a sanitizer, but only the workers' store has that many in each.
   const auto is_worker = [](const auto& thread) { return thread.second >= kFaults && thread.second < kFaults * 3 / 2; };
-  const auto workers = std::ranges::count_if(stage.samples, is_worker);
-  CHECK(workers >= 2 * kWorkersOfSpawner);
-  CHECK(workers <= 2 * kWorkersOfSpawner + 2);
+  ptrdiff_t workers = 0;
+  for (const auto& [ip, threads] : stage.samples)
+    workers = std::max(workers, std::ranges::count_if(threads, is_worker));
+  CHECK(workers == 2 * kWorkersOfSpawner);
 }
 
 TEST_CASE("too many threads for the limit of open files are refused with the limit that is needed") {

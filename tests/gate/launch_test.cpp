@@ -60,7 +60,9 @@ TEST_CASE("-e alloc judges bytes, in three launches a side") {
       fmt::format("jitprof gate -e alloc --json v.json --flame page.html --work-pattern '(1) job' --base {} --head {}",
                   program(20), program(30)));
   CHECK_MESSAGE(result.status == 1, result.out, result.err);
-  CHECK(contains(result.out, "Heap memory per unit of work: 20"));
+  const std::string label = "Heap memory per unit of work: ";
+  REQUIRE(contains(result.out, label));
+  CHECK(std::stod(result.out.substr(result.out.find(label) + label.size())) == doctest::Approx(208).epsilon(0.05));
   CHECK(from_json(
             scratch,
             R"(*[(b["launches"], round(b["bytes"] / 1e8)) for b in map(j["benchmarks"][0].get, ["base", "head"])])") ==
