@@ -14,7 +14,7 @@ struct StubDescription {
   uint64_t next;
   uint64_t group;
   uint64_t name;
-  /// The start and the end. JDK 8 has a serial number before them.
+  /// The start and the end. JDK 8 has a serial number before them, whose padding can make it look like an address.
   std::array<uint64_t, 3> rest;
 };
 
@@ -24,7 +24,7 @@ void add_listed_stubs(const Jvm& jvm, const Blob& blob, uint64_t stub_list, std:
   StubDescription stub{.next = jvm.memory().value(stub_list)};
   while (stub.next != 0 && seen.size() < kMaxStubs && seen.insert(stub.next).second &&
          jvm.memory().read(stub.next, &stub, sizeof(stub))) {
-    const size_t first = jvm.in_code_cache(stub.rest[0]) ? 0 : 1;
+    const size_t first = jvm.version() == 8 ? 1 : 0;
     const uint64_t start = stub.rest[first];
     const uint64_t end = stub.rest[first + 1];
     if (!is_inside(start) || !is_inside(end - 1) || end <= start) continue;

@@ -78,7 +78,9 @@ TEST_CASE("without perf events, each side gets twenty launches") {
 
 TEST_CASE("a command that runs by the clock is asked for a count, and too few samples are no pass") {
   const Scratch scratch;
-  const Result result = scratch.run("jitprof gate --runs 3 --base 'sleep 0.3' --head 'sleep 0.3'");
+  // With so little CPU time, a busy machine can make one side of three launches dearer.
+  const Result result =
+      scratch.run("jitprof gate --runs 3 --min-total 99999 --min-share 99999 --base 'sleep 0.3' --head 'sleep 0.3'");
   CHECK(result.status == 3);
   CHECK(contains(result.out, "--work-pattern or --work-file"));
   CHECK(contains(result.out, "samples, and 200 are needed"));
