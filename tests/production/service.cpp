@@ -26,9 +26,12 @@ void check_worker(const Stacks& stacks) {
   for (const char* frame : {"java.lang.Thread.run", "Service.serve", "Service.inner", "Spin.work"}) {
     CHECK_MESSAGE(samples_under(stacks, kWorkerName, frame) >= all * 9 / 10, std::string(frame));
   }
+  // Up to one stack in a thousand is incomplete and says so, and the tests take thousands.
+  uint64_t incomplete = 0;
   for (const SampledStack& stack : stacks) {
     if (stack.thread != kWorkerName) continue;
-    CHECK_MESSAGE(!stack.frames.front().starts_with("[incomplete"), stack.frames.front());
+    incomplete += stack.frames.front().starts_with("[incomplete") ? stack.samples : 0;
+    CHECK_MESSAGE(incomplete <= 1, stack.frames.front());
     CHECK(
         std::ranges::none_of(stack.frames, [](const std::string& name) { return name.starts_with("[unnamed: comp"); }));
   }
